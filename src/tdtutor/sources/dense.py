@@ -9,6 +9,7 @@ from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from tdtutor.lensing.imaging import Footprints
+from tdtutor.sources.layers import Kernel
 from tdtutor.sources.scene import LENS, Scene, shifted
 
 MAX_RAYS = 8192
@@ -24,10 +25,9 @@ def kernel(pixels: Footprints, length: ArrayLike) -> Array:
 
 def signal_covariance(scene: Scene, parameters: Array) -> Array:
     """The prior covariance of the noiseless data, in units of the noise: what BBᵀ approximates."""
-    pixels = scene.frame(parameters[LENS])[0]
     layers = scene.kernel(parameters)
+    pixels, envelope = _under_envelope(scene.frame(parameters[LENS])[0], layers)
     total = sum(a**2 * kernel(pixels, length) for length, a in zip(*layers[:2], strict=True))
-    envelope = layers.envelope(pixels.x, pixels.y)
     total *= jnp.outer(envelope, envelope)
     return scene.observe(scene.observe(total).T)
 
@@ -58,10 +58,10 @@ def gradient(scene: Scene, parameters: Array) -> Array:
 
 
 def laplace(scene: Scene, parameters: NDArray, scale: NDArray) -> tuple[NDArray, NDArray]:
-    """The mean and covariance of the lens, from the exact Hessian near ``parameters``.
+    """The mean and covariance of the lens, from the exact gradient around ``parameters``.
 
-    The other parameters stay fixed. ``scale`` is a rough covariance, which sets the steps of the
-    finite differences.
+    The other parameters stay fixed. ``scale`` is a rough covariance, and the curvature is taken
+    across ±1σ of it: on finer scales, rays that meet by chance make the evidence bumpy.
     """
     mean, std = scene.prior()
 
@@ -69,10 +69,34 @@ def laplace(scene: Scene, parameters: NDArray, scale: NDArray) -> tuple[NDArray,
         moved = shifted(parameters, shift)
         return (np.asarray(gradient(scene, moved)) - (moved - mean) / std**2)[LENS]
 
-    steps, here = 0.1 * np.linalg.cholesky(scale).T, slope(np.zeros(8))
-    hessian = np.linalg.solve(steps, [here - slope(step) for step in steps])
+    steps = np.linalg.cholesky(scale).T
+    behind, ahead = (np.array([slope(sign * step) for step in steps]) for sign in (-1, 1))
+    hessian = np.linalg.solve(2 * steps, behind - ahead)
     covariance = np.linalg.inv((hessian + hessian.T) / 2)
-    return parameters[LENS] + covariance @ here, covariance
+    return parameters[LENS] + covariance @ np.mean([behind, ahead], axis=(0, 1)), covariance
+
+
+def _under_envelope(pixels: Footprints, layers: Kernel) -> tuple[Footprints, Array]:
+    """Each footprint times the envelope, as a new footprint and its integral.
+
+    The envelope draws a footprint towards the source's centre, by more than the lens's error bars
+    if the pixels are coarse. Its logarithm is taken to second order, so the product is Gaussian.
+    """
+
+    def log_envelope(beta: Array) -> Array:
+        return jnp.log(layers.envelope(*beta))
+
+    def weigh(pixel: Footprints) -> tuple[Footprints, Array]:
+        beta = jnp.array([pixel.x, pixel.y])
+        C = jnp.array([[pixel.xx, pixel.xy], [pixel.xy, pixel.yy]])
+        slope = jax.grad(log_envelope)(beta)
+        squeeze = jnp.eye(2) - C @ jax.hessian(log_envelope)(beta)
+        C = jnp.linalg.solve(squeeze, C)
+        total = jnp.exp(log_envelope(beta) + slope @ C @ slope / 2) / jnp.linalg.det(squeeze) ** 0.5
+        x, y = beta + C @ slope
+        return Footprints(x, y, C[0, 0], C[0, 1], C[1, 1]), total
+
+    return jax.vmap(weigh)(pixels)
 
 
 def _factor(signal: Array) -> Array:
