@@ -9,11 +9,11 @@ import numpy as np
 
 import tdtutor
 from tdtutor.files.records import record
-from tdtutor.lensing.mocks import random_mock
+from tdtutor.lensing.mocks import random_mock, simulate
 from tdtutor.sources import evidence
 from tdtutor.sources.arcs import FitError
 
-SEED = 5000
+SEED, CUSPS = 5000, 6
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the workers share one GPU
 
 
@@ -23,8 +23,15 @@ def reconstruct(mock):
     )
 
 
-def blind_fit(seed):
+def cusp(seed):
+    """A harder case: a bright de Vaucouleurs source, far sharper at its centre than a pixel."""
     mock = random_mock(seed)
+    galaxy = mock.galaxy._replace(sersic_index=4.0, detail=0.0)
+    return simulate(lens=mock.lens, galaxy=galaxy, peak=60.0, psf_fwhm=0.1, seed=seed)
+
+
+def blind_fit(seed, make=random_mock):
+    mock = make(seed)
     row = {"seed": seed, "clumpy": mock.galaxy.detail > 0, "psf": mock.psf is not None}
     try:
         result = reconstruct(mock)
@@ -71,7 +78,8 @@ if __name__ == "__main__":
             "failures": len(rows) - len(pulls),
             "prior_rms_pull": rms(drawn.get()),
         }
+        cusps = pool.starmap(blind_fit, [(SEED + 100 + i, cusp) for i in range(CUSPS)])
+    results["cusp_rms_pull"] = rms([row["pulls"] for row in cusps if "pulls" in row])
     print(results)
-    record(
-        "source_pulls", results | {"mocks": sorted(rows, key=lambda row: row["seed"])}, seed=SEED
-    )
+    rows.sort(key=lambda row: row["seed"])
+    record("source_pulls", results | {"mocks": rows, "cusps": cusps}, seed=SEED)

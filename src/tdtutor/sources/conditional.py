@@ -11,7 +11,7 @@ from tdtutor.lensing.imaging import Footprints
 from tdtutor.sources.layers import Transfer
 from tdtutor.sources.scene import Scene
 
-MAX_ITERATIONS = 1000
+MAX_ITERATIONS, WINDOW = 1000, 12
 
 
 class System(NamedTuple):
@@ -56,7 +56,7 @@ def system(scene: Scene, pixels: Footprints, parameters: Array, neighbours: Arra
 def solve(scene: Scene, system: System, columns: Array, guess: Array, tolerance: float) -> Solution:
     """Preconditioned conjugate gradients on all columns at once.
 
-    It stops when the last several iterations have lowered |c − Bx|² + |x|² by less than
+    It stops when the last `WINDOW` iterations have lowered |c − Bx|² + |x|² by less than
     ``tolerance``: that is the squared distance moved, in posterior standard deviations.
     """
     layers, grid = system.layers, len(system.grid_inverse)
@@ -72,17 +72,20 @@ def solve(scene: Scene, system: System, columns: Array, guess: Array, tolerance:
         image = quick_scene.forward(quick_layers, _single(direction))
         product = direction + quick_scene.backward(quick_layers, image)
         step = norm / ((direction * product).sum(0) + 1e-100)
-        gain = 0.85 * gain + step * norm
+        gain = gain.at[count % WINDOW].set(step * norm)
         return x + step * direction, gradient - step * product, direction, norm, gain, count + 1
 
     def unfinished(state: tuple) -> Array:
         *_, gain, count = state
-        return (gain.max() > tolerance) & (count < MAX_ITERATIONS)
+        return (gain.sum(0).max() > tolerance) & (count < MAX_ITERATIONS)
 
     residual, ones = columns - scene.forward(layers, guess), jnp.ones(columns.shape[1])
     gradient = scene.backward(layers, residual) - guess
-    start = guess, gradient, 0 * guess, ones, 2 * tolerance * ones, jnp.array(0)
-    x, *_, count = jax.lax.while_loop(unfinished, iterate, start)
+    start = guess, gradient, 0 * guess, ones, jnp.full((WINDOW, len(ones)), jnp.inf), jnp.array(0)
+    x, gradient, *_, count = jax.lax.while_loop(unfinished, iterate, start)
+    # The evidence's gradient weighs the residual by the bright, smooth image, and so magnifies any
+    # error left in the grid layer. One exact step in that layer alone removes it.
+    x = x.at[:grid].add(system.grid_inverse @ gradient[:grid])
     return Solution(x, columns - scene.forward(layers, x), count)
 
 

@@ -26,7 +26,6 @@ from tdtutor.sources.scene import AMPLITUDES, DILATION, LENS, Scene, forward, le
 BATCH = 13  # columns solved together: the data and 12 simulations, or one for each parameter
 EXTRA_BATCHES = 3  # of simulations, added once the fit has settled
 MAX_STEPS, PATIENCE = 40, 8  # in all, and in a row at the edge of the range or with χ² above 3
-SETTLED = np.r_[[0.2] * 8, [0.5] * 5]  # the last step, in standard deviations
 DILATION_RANGE = (-0.2, 1.4)  # below it, the grids no longer resolve the layers
 
 
@@ -62,14 +61,13 @@ def simulate(scene: Scene, system: System, xi: NDArray, noise: NDArray) -> NDArr
 
 
 def fit_simulations(
-    scene: Scene, system: System, rng: np.random.Generator
+    scene: Scene, system: System, rng: np.random.Generator, earlier: NDArray | None = None
 ) -> tuple[Solution, NDArray]:
     """Fit a batch of fresh simulations. The errors of those fits, the second result, are exact
-    draws of ξ about its posterior mean."""
+    draws of ξ about its posterior mean. The ``earlier`` errors of the same draws save time."""
     xi, noise = unit_normals(scene, rng)
-    solved = conditional.solve(
-        scene, system, simulate(scene, system, xi, noise), 0 * xi, _slack(scene)
-    )
+    columns, guess = simulate(scene, system, xi, noise), 0 * xi if earlier is None else xi - earlier
+    solved = conditional.solve(scene, system, columns, guess, _slack(scene))
     return solved, xi - np.asarray(solved.source)
 
 
@@ -125,7 +123,7 @@ def fit(
         std = np.sqrt(np.diag(np.linalg.inv(curvature)))
         gradient = scores[:, 0] - scores[:, 1:].mean(1) - (parameters - prior_mean) / prior_std**2
         step = stepper.propose(parameters, gradient + correction, curvature)
-        distance = np.abs(step / std / SETTLED).max()
+        distance = _distance(step / std, number)
         progress(f"Newton step {number}: the lens moves {np.abs(step / std)[LENS].max():.1f}σ")
 
         # Simulations are fitted as the data are, so their χ² is the number of degrees of freedom.
@@ -138,11 +136,11 @@ def fit(
         if stale or (deviations is None and (distance < 2 or last)):
             progress("drawing more simulations")
             correction, scatter, deviations = _simulate_more(
-                scene, system, slopes, point, scores, copy.deepcopy(rng)
+                scene, system, slopes, point, scores, copy.deepcopy(rng), deviations
             )
             corrected_at = parameters
             step = stepper.propose(parameters, gradient + correction, curvature)
-            distance = np.abs(step / std / SETTLED).max()
+            distance = _distance(step / std, number)
 
         converged = distance < 1 and looseness < 2 and stepper.inside(parameters)
         converged &= max(solved.iterations, moved.iterations) < conditional.MAX_ITERATIONS
@@ -158,6 +156,17 @@ def fit(
     assert deviations is not None
     posterior = parameters, covariance, source[:, 0], -response, deviations
     return Fit(*posterior, residual[:, 0], reduced_chi2, system, bool(converged))
+
+
+def _distance(step: NDArray, number: int) -> float:
+    """A step in standard deviations, over the largest that counts as settled.
+
+    For the kernel that grows with the step's ``number``: a very smooth source draws amplitude and
+    length along an endless ridge, which leaves the lens alone but makes each solve slower.
+    """
+    return max(
+        np.abs(step[LENS]).max() / 0.2, np.abs(step[DILATION:]).max() / max(0.5, number / 4 - 1)
+    )
 
 
 def _slack(scene: Scene) -> float:
@@ -178,9 +187,11 @@ def _simulate_more(
     point: tuple,
     scores: NDArray,
     rng: np.random.Generator,
+    earlier: NDArray | None,
 ) -> tuple[NDArray, NDArray, NDArray]:
     """What more simulations add to the gradient, the covariance left in it, and source draws."""
-    batches = [fit_simulations(scene, system, rng) for _ in range(EXTRA_BATCHES)]
+    starts = [None] * EXTRA_BATCHES if earlier is None else np.hsplit(earlier, EXTRA_BATCHES)
+    batches = [fit_simulations(scene, system, rng, start) for start in starts]
     more = [derivatives(scene, slopes, *point, solved)[0] for solved, _ in batches]
     pooled, draws = np.hstack([scores[:, 1:], *more]), np.hstack([draws for _, draws in batches])
     return scores[:, 1:].mean(1) - pooled.mean(1), np.cov(pooled) / pooled.shape[1], draws
