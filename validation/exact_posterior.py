@@ -11,11 +11,21 @@ from scipy.stats import kstest
 from tqdm import tqdm
 
 from tdtutor import ToyModel
-from tdtutor.delays.seasons import seasonal_epochs
 from tdtutor.files.records import record
+from tdtutor.measure.model import YEAR
 
 SEED = 0
 LEVELS = 0.5, 0.68, 0.9, 0.95
+
+
+def seasonal_epochs(rng, n, span=1000.0, season=240.0):
+    """``n`` sorted, irregular epochs within ``span`` days, in the first ``season`` days of a year.
+
+    The observable time is cut into ``n`` equal slots, and each epoch falls anywhere in its own.
+    """
+    years, rest = divmod(span, YEAR)
+    observable = (np.arange(n) + rng.uniform(size=n)) / n * (years * season + min(rest, season))
+    return observable + observable // season * (YEAR - season)
 
 
 def brute_force(model, y, points):

@@ -10,7 +10,6 @@ from scipy.special import softmax
 from scipy.stats import kstest
 
 from tdtutor import ToyModel
-from tdtutor.delays.seasons import seasonal_epochs
 
 STUDY = runpy.run_path(str(Path(__file__).parents[2] / "validation" / "exact_posterior.py"))
 MODEL = ToyModel(np.linspace(0, 1000, 100))
@@ -32,7 +31,7 @@ def test_a_small_version_of_the_validation_study():
 )
 def test_data_that_the_model_does_not_describe(seed, length_scale, noise, offset):
     rng = np.random.default_rng(seed)
-    t = rng.permutation(2_460_000 + np.round(seasonal_epochs(rng, 30), 1))
+    t = rng.permutation(2_460_000 + np.round(STUDY["seasonal_epochs"](rng, 30), 1))
     y = ToyModel(t, length_scale=50.0).simulate(jax.random.key(seed)) + np.array([[0], [offset]])
     _, errors = STUDY["compare"](ToyModel(t, length_scale=length_scale, noise=noise), y, 2**18)
     assert errors["evidence_error"] < 0.01 and errors["mass_error"] < 0.01
