@@ -6,19 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
+from tdtutor.measure.importance import Weighted, sample
 from tdtutor.measure.laplace import climb
 from tdtutor.measure.model import KERNELS
 from tdtutor.measure.modes import find_modes, judge
 from tdtutor.measure.nights import coupled
 from tdtutor.measure.noise import fit_alone
-from tdtutor.measure.posterior import Posterior, sample
-from tdtutor.measure.search import Scan, Target, find_anchors
+from tdtutor.measure.search import JointDensity, Scan, find_anchors
 from tdtutor.measure.simulate import simulate
 
 
 def pair_target(curves, reach):
     first, second = map(fit_alone, curves)
-    return Target([first.image, coupled(second, [first])], (-reach, reach), curves[0].cadence)
+    return JointDensity([first.image, coupled(second, [first])], (-reach, reach), curves[0].cadence)
 
 
 @given(seed=st.integers(0, 1000))
@@ -76,7 +76,7 @@ def mixture(*peaks):
     values = logsumexp([np.log(p / s) - 0.5 * ((delays - c) / s) ** 2 for c, s, p in peaks], axis=0)
     density = Scan(delays, values - logsumexp(Scan(delays, values).cells()))
     weight = softmax(values)
-    return Posterior(delays[:, None], np.full(len(delays), ""), values, weight, 0.0), density
+    return Weighted(delays[:, None], np.full(len(delays), ""), values, weight, 0.0), density
 
 
 def test_modes_are_found_with_their_probabilities():

@@ -172,7 +172,8 @@ def _log_likelihood(
 def _batch(kernel: str, x: jax.Array, data: Image, typical: jax.Array) -> jax.Array:
     filters = jax.jit(jax.vmap(partial(_log_likelihood, kernel), in_axes=(0, None, None)))
     # This hint has XLA compile the whole loop as one function, where it would otherwise schedule
-    # every entry of the state as a task of its own at every step: several times slower.
+    # every entry of the state as a task of its own at every step: several times slower. It must
+    # stay outside other loops, such as the samplers', where it aborts the compiler.
     return set_xla_metadata(
         filters(x, data, typical), xla_cpu_small_call="true", inlineable="false"
     )

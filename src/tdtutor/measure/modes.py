@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from tdtutor.measure.posterior import Posterior
+from tdtutor.measure.importance import Weighted
 from tdtutor.measure.search import Scan
 
 VALLEY = 2.0
@@ -66,7 +66,7 @@ class Delay(NamedTuple):
 
 
 def judge(
-    posterior: Posterior, density: Scan, log_bayes_factor: float, cadence: float, span: float
+    posterior: Weighted, density: Scan, log_bayes_factor: float, cadence: float, span: float
 ) -> Delay:
     """Summarise the last delay of the ``posterior``, for curves with this cadence and span."""
     delays = posterior.x[:, -1]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from tdtutor.measure.importance import Weighted, envelope, sample
 from tdtutor.measure.laplace import Peak
 from tdtutor.measure.model import KERNELS, Image, Model, Parameters
 from tdtutor.measure.modes import Delay, judge
 from tdtutor.measure.nights import coupled
 from tdtutor.measure.noise import Alone, fit_unrelated
-from tdtutor.measure.posterior import Posterior, envelope, sample
-from tdtutor.measure.search import Target, find_anchors
+from tdtutor.measure.search import JointDensity, find_anchors
 
 
 class Group(NamedTuple):
@@ -37,7 +37,7 @@ class Placement(NamedTuple):
     """
 
     delay: Delay
-    posterior: Posterior
+    posterior: Weighted
     group: Group
 
 
@@ -55,7 +55,7 @@ def place(
     image = coupled(curve, group.members)
     images: list[Image] = [*group.model.images, image]
     unrelated = fit_unrelated(curve, image)
-    target = Target(images, (-reach, reach), cadence)
+    target = JointDensity(images, (-reach, reach), cadence)
     anchors = find_anchors(target, _starts(group, curve, unrelated))
     posterior = sample(target, anchors, rng)
     log_bayes_factor = posterior.log_evidence - group.log_evidence - _log_evidence(unrelated)

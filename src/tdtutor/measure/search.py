@@ -60,7 +60,7 @@ class Anchor(NamedTuple):
         return Scan(self.scan.delays, self.scan.values + volume)
 
 
-class Target:
+class JointDensity:
     """The joint posterior of some images, with a flat prior on the last delay in ``window``.
 
     The first image's delay is zero.
@@ -126,7 +126,7 @@ def refine(function: Callable[[np.ndarray], np.ndarray], grid: np.ndarray) -> Sc
     return Scan(grid, values)
 
 
-def find_anchors(target: Target, starts: Sequence[tuple[str, np.ndarray]]) -> list[Anchor]:
+def find_anchors(target: JointDensity, starts: Sequence[tuple[str, np.ndarray]]) -> list[Anchor]:
     """Search the window from each start, a kernel and a row of parameters."""
     peaks: list[tuple[str, Peak]] = []
     anchors: list[Anchor] = []

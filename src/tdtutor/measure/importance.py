@@ -14,7 +14,7 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_t
 
 from tdtutor.measure.model import KERNELS, Parameters
-from tdtutor.measure.search import Anchor, Scan, Target
+from tdtutor.measure.search import Anchor, JointDensity, Scan
 
 ROUND = 1024
 MAX_ROUNDS = 16
@@ -23,7 +23,7 @@ ENOUGH = 500
 DEGREES_OF_FREEDOM = 10
 
 
-class Posterior(NamedTuple):
+class Weighted(NamedTuple):
     """Weighted samples: rows of parameters, with a kernel, a density and a weight for each."""
 
     x: np.ndarray
@@ -36,18 +36,18 @@ class Posterior(NamedTuple):
     def effective_size(self) -> float:
         return float(1 / np.sum(self.weight**2))
 
-    def where(self, chosen: np.ndarray) -> "Posterior":
+    def where(self, chosen: np.ndarray) -> "Weighted":
         """The posterior and the evidence of the ``chosen`` samples' region."""
         mass = self.weight[chosen].sum()
         x, kernel, log_density, weight = (column[chosen] for column in self[:4])
-        return Posterior(x, kernel, log_density, weight / mass, self.log_evidence + np.log(mass))
+        return Weighted(x, kernel, log_density, weight / mass, self.log_evidence + np.log(mass))
 
-    def resample(self, rng: np.random.Generator, count: int) -> "Posterior":
+    def resample(self, rng: np.random.Generator, count: int) -> "Weighted":
         """``count`` equally weighted samples, in random order."""
         marks = (np.arange(count) + 0.5) / count
         rows = rng.permutation(np.searchsorted(np.cumsum(self.weight), marks))
         x, kernel, log_density = (column[rows] for column in self[:3])
-        return Posterior(x, kernel, log_density, np.full(count, 1 / count), self.log_evidence)
+        return Weighted(x, kernel, log_density, np.full(count, 1 / count), self.log_evidence)
 
 
 class Proposal(NamedTuple):
@@ -89,7 +89,7 @@ class Proposal(NamedTuple):
         return multivariate_t(self.mean, self.covariance, DEGREES_OF_FREEDOM, allow_singular=True)
 
 
-def sample(target: Target, anchors: Sequence[Anchor], rng: np.random.Generator) -> Posterior:
+def sample(target: JointDensity, anchors: Sequence[Anchor], rng: np.random.Generator) -> Weighted:
     """Sample the ``target`` until the effective sample size is ``ENOUGH``, or give up."""
     proposals = [_proposal(anchor, target.free) for anchor in anchors]
     masses = softmax([logsumexp(anchor.profile.cells()) for anchor in anchors])
@@ -119,7 +119,7 @@ def sample(target: Target, anchors: Sequence[Anchor], rng: np.random.Generator) 
         log_proposal = np.vstack([np.c_[log_proposal, earlier], latest] if known else latest)
 
         log_weight = log_target - logsumexp(log_proposal, axis=0)
-        posterior = Posterior(x, kernel, log_target, softmax(log_weight), logsumexp(log_weight))
+        posterior = Weighted(x, kernel, log_target, softmax(log_weight), logsumexp(log_weight))
         if round_ and posterior.effective_size > ENOUGH:
             break
         owed = softmax(log_proposal, axis=0) * posterior.weight
