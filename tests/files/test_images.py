@@ -27,6 +27,38 @@ def test_compressed_extension(tmp_path):
     np.testing.assert_array_equal(read_image(tmp_path / "a.fits"), IMAGE)
 
 
+def test_scaled_integers_with_blank_pixels(tmp_path):
+    hdu = fits.PrimaryHDU(IMAGE.astype("i2"))
+    hdu.header.update(BSCALE=0.5, BZERO=3.0, BLANK=7)
+    hdu.writeto(tmp_path / "a.fits")
+    expected = np.where(IMAGE == 7, np.nan, 0.5 * IMAGE + 3)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.fits"), expected)
+
+
+@pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: data + b"trailing text",
+        lambda data: data + bytes(2880),
+        lambda data: data.replace(b"'SCI     '", b"'sci     '"),
+        lambda data: data.replace(b"'Muller  '", "'Müller '".encode()),
+        lambda data: data.replace(b"'Muller  '", b"unquoted  "),
+        lambda data: data[: -2880 + IMAGE.nbytes],
+    ],
+    ids=["junk", "zeros", "lower case", "not ASCII", "bad card", "no padding"],
+)
+def test_files_that_bend_the_standard(tmp_path, spoil):
+    catalogue = fits.BinTableHDU.from_columns([fits.Column("x", "E", array=[1.0])])
+    science = fits.ImageHDU(IMAGE, fits.Header({"OBSERVER": "Muller"}), name="SCI")
+    path = tmp_path / "my lens [final].fits"
+    fits.HDUList([fits.PrimaryHDU(), catalogue, fits.ImageHDU(2 * IMAGE), science]).writeto(path)
+    spoilt = spoil(path.read_bytes())
+    assert spoilt != path.read_bytes()
+    path.write_bytes(spoilt)
+    np.testing.assert_array_equal(read_image(path), IMAGE)
+
+
 def test_extensions_go_by_role_name_or_number(tmp_path):
     path = save(tmp_path / "a.fits", ERR=IMAGE + 1, SCI=IMAGE, OTHER=IMAGE + 2)
     np.testing.assert_array_equal(read_image(path), IMAGE)
