@@ -29,8 +29,12 @@ lab: $(READY)
 validate: $(READY)
 	for study in validation/*.py; do echo "== $$study"; "$(BIN)/python" $$study || exit; done
 
-benchmark: $(READY)
+benchmark: $(READY) .venv/peers
 	for script in benchmarks/*.py; do echo "== $$script"; "$(BIN)/python" $$script || exit; done
+
+# PyCS3 installs packages named tests, docs and venv, so it gets a folder of its own.
+.venv/peers: | $(READY)
+	"$(BIN)/python" -m pip install --constraint constraints.txt --target $@ pycs3
 
 install: $(READY)
 

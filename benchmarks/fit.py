@@ -1,4 +1,4 @@
-"""Time ``tdtutor fit`` as a user runs it, and ``tdtutor.fit`` on mocks of growing size."""
+"""``tdtutor fit`` as a user runs it, beside PyCS3, and ``tdtutor.fit`` on mocks of growing size."""
 
 import os
 import subprocess
@@ -8,11 +8,14 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from timing import measure, report
 
 import tdtutor
 from tdtutor.files.challenge import RUNGS, challenge_file
 from tdtutor.files.datasets import fetch
+from tdtutor.files.he0435 import PUBLISHED_DELAYS
+from tdtutor.files.light_curves import read_light_curves
 from tdtutor.measure.simulate import simulate
 
 MOCKS = {
@@ -39,6 +42,24 @@ def command(files: list[Path], cache: str) -> list[float]:
     return seconds
 
 
+def pycs3_estimate(file: Path) -> None:
+    """One spline fit with microlensing and no error bars, started at the published delays."""
+    sys.path.append(str(Path(sys.prefix, "peers")))  # where `make benchmark` installs it
+    from pycs3.gen import lc_func, splml
+    from pycs3.spl import topopt
+
+    published = [0.0, *(delay for delay, _ in PUBLISHED_DELAYS.values())]
+    curves = [lc_func.factory(c.t, c.magnitude, c.error) for c in read_light_curves(file)]
+    for curve, delay in zip(curves, published, strict=True):
+        curve.shifttime(-delay)
+        curve.shiftmag(-np.median(curve.mags))
+        splml.addtolc(curve, knotstep=150)
+    topopt.opt_rough(curves, nit=5, verbose=False)
+    topopt.opt_fine(curves, nit=5, verbose=False)
+    delays = [curves[0].timeshift - curve.timeshift for curve in curves]
+    np.testing.assert_allclose(delays, published, atol=3)
+
+
 def main() -> None:
     lens = fetch("lenses/HE0435_Bonvin2016.rdb")
     pairs = [challenge_file(rung, pair) for pair in range(1, 7) for rung in RUNGS]
@@ -46,6 +67,7 @@ def main() -> None:
         [cold], [again, compiled] = command([lens], cache), command([lens, lens], cache)
         batch = command(pairs, cache)
     seconds = {
+        "HE 0435, PyCS3 point estimate": measure(partial(pycs3_estimate, lens), repeats=1).best,
         "HE 0435, command, compilation included": cold,
         "HE 0435, command, second run": again,
         "HE 0435, once compiled": compiled - again,

@@ -17,6 +17,7 @@ KEY = jax.random.key(0)
 def calls(epochs):
     model = ToyModel(np.linspace(0, 1000, epochs))
     y = model.simulate(KEY)
+    jax.clear_caches()  # so that each first call compiles
     target = samplers.delay_target(model, y)
     return {
         "simulate": lambda: model.simulate(KEY),
