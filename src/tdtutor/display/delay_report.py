@@ -6,7 +6,7 @@ from html import escape
 from tdtutor.measure.modes import Delay
 from tdtutor.measure.system import Measurement
 
-HEADINGS = ("Image", "Delay [days]", "ln B", "Verdict")
+HEADINGS = ("Image", "Delay [days]", "log B", "Verdict")
 LISTED_MODES = 5
 
 
@@ -88,6 +88,6 @@ def _notes(measurement: Measurement) -> list[str]:
     return [
         *notes,
         f"Positive means later than {curves[0].name}. The search covered ±{reach:.0f} days. "
-        "ln B is the evidence over unrelated curves.",
+        "log B is the evidence over unrelated curves.",
         f"Read {points} points as {' and '.join(sorted(kinds))}; set {outliers} aside as outliers.",
     ]
