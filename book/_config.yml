@@ -21,6 +21,7 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     book_cache: _ext
+    downloads: _ext
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

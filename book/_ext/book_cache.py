@@ -55,7 +55,6 @@ def executed_copy(chapter):
 
 def _configure(app, config):
     config.nb_execution_cache_path = config.tdtutor_cache = str(cache_folder() / "cache")
-    config.bibtex_bibfiles = sorted(path.name for path in BOOK.glob("*.bib"))
     config.html_theme_options["extra_footer"] = (
         f"<p>Computed on {device()} at {scale.current()} scale.</p>"
     )

@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+import jupytext
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 BOOK = Path(__file__).parents[2] / "book"
 PAGES = re.findall(r"(?:file|root): (\S+)", (BOOK / "_toc.yml").read_text())
@@ -60,6 +63,34 @@ def move_by_keyboard_and_mouse(control, picture):
     control.click(position={"x": box["width"] - 2, "y": box["height"] / 2})
     assert control.input_value() == control.get_attribute("max")
     assert picture.screenshot() != seen
+
+
+def downloaded(tab, name):
+    page = BOOK / "_build" / "html" / f"{name}.html"
+    tab.goto(page.as_uri())
+    link = tab.locator(".dropdown-download-buttons a", has_text=".ipynb").first
+    return nbformat.read(page.parent / link.get_attribute("href"), as_version=4)
+
+
+def test_each_download_holds_its_chapter(tab):
+    chapters = {name: jupytext.read(BOOK / f"{name}.md") for name in PAGES}
+    for name, chapter in chapters.items():
+        if "kernelspec" in chapter.metadata:
+            download = downloaded(tab, name)
+            assert not re.search(r"\{(glue|cite):", nbformat.writes(download)), name
+            ours, theirs = (
+                [cell.source.strip() for cell in notebook.cells if cell.cell_type == "code"]
+                for notebook in (chapter, download)
+            )
+            assert ours == theirs, name
+
+
+def test_a_download_runs_elsewhere_with_a_live_slider(tab, tmp_path, monkeypatch):
+    monkeypatch.delenv("TDTUTOR_STATIC", raising=False)
+    notebook = downloaded(tab, "likelihood/primer")
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
 
 
 def test_every_chapter_is_in_the_table_of_contents():
