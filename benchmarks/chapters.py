@@ -40,11 +40,12 @@ def run_live(chapter):
 
 
 def seconds_per_move(slider):
-    control, seconds = slider.widget.children[0], []
-    for position in [i for i in range(len(control.options)) if i != control.value][:5]:
-        start = time.perf_counter()
-        control.value = position
-        seconds.append(time.perf_counter() - start)
+    seconds = []
+    for control in slider.widget.children[: len(slider.controls)]:
+        for position in [i for i in range(len(control.options)) if i != control.value][:5]:
+            start = time.perf_counter()
+            control.value = position
+            seconds.append(time.perf_counter() - start)
     return np.median(seconds)
 
 

@@ -1,6 +1,5 @@
 """``tdtutor fit`` as a user runs it, beside PyCS3, and ``tdtutor.fit`` on mocks of growing size."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import measure, report
+from timing import COMMAND, cached_in, measure, report
 
 import tdtutor
 from tdtutor.files.challenge import RUNGS, challenge_file
@@ -27,12 +26,10 @@ MOCKS = {
 
 def command(files: list[Path], cache: str) -> list[float]:
     """Seconds from the command's start to each line of its results."""
-    script = "from tdtutor.cli import main; raise SystemExit(main())"
     start = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-c", script, "fit", "--json", *files],
-        env=os.environ
-        | {"JAX_COMPILATION_CACHE_DIR": cache, "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1"},
+        [COMMAND, "fit", "--json", *files],
+        env=cached_in(cache),
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     ) as process:

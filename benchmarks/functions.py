@@ -1,21 +1,29 @@
-"""The toy model's methods and the samplers, at the usual size and at ten times that."""
+"""The smaller public calls, at the usual size and at ten times that."""
 
 import subprocess
-import sys
-from pathlib import Path
 
 import jax
 import numpy as np
-from timing import measure, report
+from timing import COMMAND, measure, report
 
 from tdtutor import ToyModel, samplers
+from tdtutor.lensing import quads
+from tdtutor.lensing.cosmology import days_per_square_arcsec
+from tdtutor.lensing.images import find_images
+from tdtutor.lensing.imaging import render
+from tdtutor.lensing.mocks import REFERENCE_LENS, random_galaxy
+from tdtutor.lensing.powerlaw import Lens
 from tdtutor.samplers.newton import laplace
 
 KEY = jax.random.key(0)
 
 
-def calls(epochs):
-    model = ToyModel(np.linspace(0, 1000, epochs))
+def calls(times):
+    """The usual size is 100 epochs, 100×100 pixels, or 1000 lenses."""
+    shape, galaxy = (round(100 * times**0.5),) * 2, random_galaxy()
+    drawn = quads.draw(np.random.default_rng(0), 1000 * times)
+    lenses, solve = Lens(*drawn[list(Lens._fields)].to_numpy().T), jax.vmap(find_images)
+    model = ToyModel(np.linspace(0, 1000, 100 * times))
     y = model.simulate(KEY)
     jax.clear_caches()  # so that each first call compiles
     target = samplers.delay_target(model, y)
@@ -29,17 +37,19 @@ def calls(epochs):
         "parallel_tempering": lambda: samplers.parallel_tempering(KEY, target),
         "local_chain": lambda: samplers.local_chain(KEY, target, 1.0),
         "laplace": lambda: laplace(target, 10.0),
+        "render": lambda: render(REFERENCE_LENS, galaxy, shape, 5 / shape[0]),
+        "find_images": lambda: solve(lenses),
+        "days_per_square_arcsec": lambda: days_per_square_arcsec(drawn.H0, drawn.Om0.to_numpy()),
     }
 
 
 if __name__ == "__main__":
     rows = {}
-    for epochs in (100, 1000):
-        for name, call in calls(epochs).items():
+    for size, times in {"usual": 1, "ten times": 10}.items():
+        for name, call in calls(times).items():
             timing = measure(call, repeats=1)
             row = rows.setdefault(name, {"call": name, "first call [s]": timing.first})
-            row[f"{epochs} epochs [ms]"] = 1e3 * timing.best
-    command = [Path(sys.executable).with_name("tdtutor"), "--help"]
-    timing = measure(lambda: subprocess.check_output(command))
+            row[f"{size} [ms]"] = 1e3 * timing.best
+    timing = measure(lambda: subprocess.check_output([COMMAND, "--help"]))
     rows["help"] = {"call": "tdtutor --help", "first call [s]": timing.first}
     report("speed_functions", list(rows.values()))

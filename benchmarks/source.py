@@ -2,11 +2,13 @@
 
 import argparse
 import resource
+import subprocess
+import tempfile
 import time
 
 import numpy as np
 import pandas as pd
-from timing import measure, report
+from timing import COMMAND, cached_in, measure, report
 
 import tdtutor
 from tdtutor.batching import on_cpu
@@ -31,8 +33,20 @@ def fast(size):
         "first call [s]": timing.first,
         "compiled [s]": timing.best,
         "peak memory [MB]": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "13 draws [s]": measure(lambda: result.draw(13), repeats=1).best,
         "largest pull": np.abs((np.array(result.lens) - mock.lens) / result.lens_std).max(),
     }
+
+
+def command():
+    """The example has 100×100 pixels and a PSF. The time includes writing all the results."""
+    with tempfile.TemporaryDirectory() as folder:
+        line, env = [COMMAND, "reconstruct", "--example"], cached_in(folder)
+        timing = measure(
+            lambda: subprocess.run(line, cwd=folder, env=env, capture_output=True, check=True), 1
+        )
+    name = "tdtutor reconstruct --example"
+    return {"command": name, "first run [s]": timing.first, "second run [s]": timing.best}
 
 
 def variational(scene, converge):
@@ -60,3 +74,4 @@ if __name__ == "__main__":
         print(pd.Series(row).round(2).to_string(), end="\n\n", flush=True)
         rows.append(row)
     report("speed_source", rows, SEED)
+    report("speed_source_command", [command()], SEED)

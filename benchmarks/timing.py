@@ -1,7 +1,10 @@
 """The stopwatch and the table that the benchmarks share."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -9,6 +12,8 @@ import pandas as pd
 
 from tdtutor.batching import on_cpu
 from tdtutor.files.records import record
+
+COMMAND = Path(sys.executable).with_name("tdtutor")
 
 
 class Timing(NamedTuple):
@@ -26,6 +31,14 @@ def measure(call: Callable[[], Any], repeats: int = 5) -> Timing:
         jax.block_until_ready(call())
         seconds.append(time.perf_counter() - start)
     return Timing(seconds[0], min(seconds[1:]))
+
+
+def cached_in(folder: str) -> dict[str, str]:
+    """An environment in which the command keeps its compiled code in ``folder``."""
+    return os.environ | {
+        "JAX_COMPILATION_CACHE_DIR": folder,
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+    }
 
 
 def report(name: str, rows: list[dict], seed: int = 0) -> None:
