@@ -69,6 +69,8 @@ def _dress(ax: Axes, title: str) -> None:
 def source_picture(ax: Axes, source: Any, title: str, **options: Any) -> None:
     """Draw a `SourceMap`."""
     picture(ax, source.brightness, source.pixel_scale, title, center=source.center, **options)
+    ax.set_xlabel(ax.get_xlabel().replace("x", r"\beta_x"), fontsize="small")
+    ax.set_ylabel(ax.get_ylabel().replace("y", r"\beta_y"), fontsize="small")
 
 
 def summary_figure(result: "Reconstruction") -> Figure:
@@ -91,6 +93,7 @@ def summary_figure(result: "Reconstruction") -> Figure:
         source_picture(axes[5], result.source_std, "Standard deviation", bar="brightness", vmin=0)
         axes[3].set_axis_off()
         axes[3].text(0, 0.5, lens_table(result), family="monospace", size="small", va="center")
+        figure.draw_without_rendering()  # square panels need a second pass to leave room for labels
     return figure
 
 

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 from html import escape
 from typing import Any
 
@@ -47,6 +48,7 @@ def image_tag(address: str, alt: str) -> str:
 
 def show(figure: Figure, alt: str) -> None:
     """Display a figure, with a description for readers who cannot see it."""
+    figure.draw_without_rendering()  # square panels need a second pass to leave room for labels
     _publish({"text/html": image_tag(encode(figure), alt), "text/plain": alt})
 
 
@@ -56,6 +58,7 @@ def table(rows: Any) -> None:
 
     frame = pd.DataFrame(rows)
     html = frame.to_html(index=False, border=0, justify="left", na_rep="", float_format=_short)
+    html = _minus(html)
     _publish({"text/html": f'<div class="td-table">{html}</div>', "text/plain": frame.to_string()})
 
 
@@ -71,7 +74,7 @@ def glue(**texts: object) -> None:
     for name, text in texts.items():
         metadata = {"scrapbook": {"name": name, "mime_prefix": prefix}}
         # Quoted, because the role evaluates what it finds: 1,500 would become a tuple.
-        _publish({prefix + "text/plain": repr(str(text))}, metadata)
+        _publish({prefix + "text/plain": repr(_minus(str(text)))}, metadata)
 
 
 def credit(source: str, *, simulated: bool) -> None:
@@ -90,6 +93,11 @@ def credit(source: str, *, simulated: bool) -> None:
 
 def _short(number: float) -> str:
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
+
+
+def _minus(text: str) -> str:
+    """Set the hyphen of each negative number as a minus sign."""
+    return re.sub(r"(?<![\w-])-(?=\d)", "−", text)
 
 
 def _publish(bundle: dict[str, str], metadata: dict | None = None) -> None:
