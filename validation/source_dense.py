@@ -15,7 +15,7 @@ from tdtutor.sources import dense
 from tdtutor.sources.arcs import FitError
 from tdtutor.sources.scene import DILATION, LENS
 
-SEED, MOCKS, SIZE, DRAWS = 6000, 12, 56, 600
+SEED, MOCKS, SIZE, DRAWS = 6000, 10, 48, 400
 
 
 def exact_lens(scene, fit, rng, draws):

@@ -44,6 +44,16 @@ def test_pulls_are_near_one_over_fresh_noise(mock, result):
     assert 0.5 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 
 
+def test_error_bars_widen_only_where_simulations_scatter_beyond_the_curvature():
+    root = np.random.default_rng(0).normal(size=(13, 13))
+    curvature, axis = root @ root.T, root[:, 0]
+    inverse = np.linalg.inv(curvature)
+    np.testing.assert_allclose(evidence._covariance(inverse, curvature, 1.0), inverse * 52 / 51)
+    wide = evidence._covariance(inverse, curvature + 1e4 * np.outer(axis, axis), 1.0)
+    move = (inverse @ axis)[:8]
+    np.testing.assert_allclose(wide[:8, :8], 1e4 * np.outer(move, move), atol=0.03 * wide.max())
+
+
 def test_fine_layers_die_for_a_smooth_source_only(result):
     smooth = simulate(48, galaxy=random_galaxy(clumpy=False), psf_fwhm=0.15)
     fit = evidence.fit(with_image(result.scene, smooth.image))

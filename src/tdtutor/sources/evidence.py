@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from scipy.optimize import lsq_linear
 
 from tdtutor.lensing.imaging import Footprints
@@ -26,6 +27,7 @@ from tdtutor.sources.scene import AMPLITUDES, DILATION, LENS, Scene, forward, le
 BATCH = 13  # columns solved together: the data and 12 simulations, or one for each parameter
 EXTRA_BATCHES = 3  # of simulations, added once the fit has settled
 MAX_STEPS, PATIENCE = 40, 8  # in all, and in a row at the edge of the range or with χ² above 3
+ROUGHER = 4.0  # twice the ratio of variances that 51 simulations reach by chance
 DILATION_RANGE = (-0.2, 1.4)  # below it, the grids no longer resolve the layers
 
 
@@ -151,8 +153,7 @@ def fit(
         source[:, 0] -= response[:, LENS] @ step[LENS]
         source[: len(system.grid_inverse)] *= np.exp(-step[AMPLITUDES][0])
 
-    inverse = np.linalg.inv(curvature)
-    covariance = max(1.0, reduced_chi2) * inverse + inverse @ scatter @ inverse
+    covariance = _covariance(np.linalg.inv(curvature), scatter, reduced_chi2)
     assert deviations is not None
     posterior = parameters, covariance, source[:, 0], -response, deviations
     return Fit(*posterior, residual[:, 0], reduced_chi2, system, bool(converged))
@@ -180,6 +181,22 @@ def _curvature(misfit: NDArray, response: NDArray) -> NDArray:
     return (misfit.T @ misfit + response.T @ response) * np.outer(double, double)
 
 
+def _covariance(inverse: NDArray, scatter: NDArray, reduced_chi2: float) -> NDArray:
+    """The inverse curvature, widened for a poor fit, the simulations' noise and a misfit prior.
+
+    ``scatter`` is the covariance of one simulation's gradient. If the galaxy is as rough as the
+    prior expects, that equals the curvature. About a cusp the prior is far rougher, the
+    determinant pulls on the lens with nothing in the data to balance it, and the lens can be off
+    by as much as one simulation would move it. So what exceeds `ROUGHER` counts as error.
+    """
+    moves = inverse @ scatter @ inverse
+    covariance = max(1.0, reduced_chi2) * inverse + moves / (BATCH * (1 + EXTRA_BATCHES) - 1)
+    ratios, axes = eigh(moves[LENS, LENS], inverse[LENS, LENS])
+    axes = inverse[LENS, LENS] @ axes
+    covariance[LENS, LENS] += axes * np.maximum(ratios - ROUGHER, 0) @ axes.T
+    return covariance
+
+
 def _simulate_more(
     scene: Scene,
     system: System,
@@ -189,12 +206,12 @@ def _simulate_more(
     rng: np.random.Generator,
     earlier: NDArray | None,
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """What more simulations add to the gradient, the covariance left in it, and source draws."""
+    """What more simulations add to the gradient, the covariance of each one's, and source draws."""
     starts = [None] * EXTRA_BATCHES if earlier is None else np.hsplit(earlier, EXTRA_BATCHES)
     batches = [fit_simulations(scene, system, rng, start) for start in starts]
     more = [derivatives(scene, slopes, *point, solved)[0] for solved, _ in batches]
     pooled, draws = np.hstack([scores[:, 1:], *more]), np.hstack([draws for _, draws in batches])
-    return scores[:, 1:].mean(1) - pooled.mean(1), np.cov(pooled) / pooled.shape[1], draws
+    return scores[:, 1:].mean(1) - pooled.mean(1), np.cov(pooled), draws
 
 
 class _Stepper:
