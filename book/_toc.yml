@@ -38,6 +38,7 @@ parts:
       - file: sources/trust
       - file: sources/real-lens
       - file: sources/own-image
+      - file: sources/poster-map
   - caption: Reference
     chapters:
       - file: reference/api
