@@ -35,10 +35,7 @@ def measure(call: Callable[[], Any], repeats: int = 5) -> Timing:
 
 def cached_in(folder: str) -> dict[str, str]:
     """An environment in which the command keeps its compiled code in ``folder``."""
-    return os.environ | {
-        "JAX_COMPILATION_CACHE_DIR": folder,
-        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
-    }
+    return os.environ | {"HOME": folder, "XDG_CACHE_HOME": folder}
 
 
 def report(name: str, rows: list[dict], seed: int = 0) -> None:

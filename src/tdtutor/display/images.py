@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from tdtutor.display import style
+from tdtutor.display.page import settle
 
 if TYPE_CHECKING:
     from tdtutor.reconstruction import Reconstruction
 
 RESIDUALS: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -4, "vmax": 4}
 """How residuals are drawn, in units of the noise."""
+BETA = r"\beta_x", r"\beta_y"
 
 
 def panels(columns: int, rows: int = 1, *, height: float | None = None) -> tuple[Figure, Any]:
@@ -32,6 +34,7 @@ def picture(
     *,
     center: complex = 0j,
     bar: str | None = None,
+    names: tuple[str, str] = ("x", "y"),
     **options: Any,
 ) -> None:
     """Draw an image on axes in arcseconds, with a colour bar if ``bar`` labels one."""
@@ -39,12 +42,9 @@ def picture(
     y, x = np.array(image.shape) * pixel_scale / 2
     extent = center.real - x, center.real + x, center.imag - y, center.imag + y
     drawn = ax.imshow(image, extent=extent, origin="lower", interpolation="nearest", **options)
-    _dress(ax, title)
     place = ax.get_subplotspec()
-    if place is None or place.is_last_row():
-        ax.set_xlabel("$x$ [″]", fontsize="small", labelpad=1)
-    if place is None or place.is_first_col():
-        ax.set_ylabel("$y$ [″]", fontsize="small", labelpad=1)
+    below, beside = (True, True) if place is None else (place.is_last_row(), place.is_first_col())
+    _dress(ax, title, names[0] * below, names[1] * beside)
     if bar is not None:
         colours = ax.figure.colorbar(drawn, ax=ax, shrink=0.85, pad=0.02)
         colours.set_label(bar, fontsize="small")
@@ -53,24 +53,23 @@ def picture(
 
 def source_plane(ax: Axes, reach: float, title: str, center: complex = 0j) -> None:
     """Label axes that show points of the source plane, out to ``reach`` arcseconds."""
-    _dress(ax, title)
+    _dress(ax, title, *BETA)
     ax.set(xlim=(center.real - reach, center.real + reach), aspect=1)
     ax.set(ylim=(center.imag - reach, center.imag + reach))
-    ax.set_xlabel(r"$\beta_x$ [″]", fontsize="small", labelpad=1)
-    ax.set_ylabel(r"$\beta_y$ [″]", fontsize="small", labelpad=1)
 
 
-def _dress(ax: Axes, title: str) -> None:
+def _dress(ax: Axes, title: str, x: str, y: str) -> None:
     ax.set_title(title, fontsize="small")
+    ax.set_xlabel(x and f"${x}$ [″]", fontsize="small", labelpad=1)
+    ax.set_ylabel(y and f"${y}$ [″]", fontsize="small", labelpad=1)
     ax.tick_params(labelsize="x-small")
     ax.locator_params(nbins=4)
 
 
 def source_picture(ax: Axes, source: Any, title: str, **options: Any) -> None:
     """Draw a `SourceMap`."""
-    picture(ax, source.brightness, source.pixel_scale, title, center=source.center, **options)
-    ax.set_xlabel(ax.get_xlabel().replace("x", r"\beta_x"), fontsize="small")
-    ax.set_ylabel(ax.get_ylabel().replace("y", r"\beta_y"), fontsize="small")
+    options |= {"center": source.center, "names": BETA}
+    picture(ax, source.brightness, source.pixel_scale, title, **options)
 
 
 def summary_figure(result: "Reconstruction") -> Figure:
@@ -93,7 +92,7 @@ def summary_figure(result: "Reconstruction") -> Figure:
         source_picture(axes[5], result.source_std, "Standard deviation", bar="brightness", vmin=0)
         axes[3].set_axis_off()
         axes[3].text(0, 0.5, lens_table(result), family="monospace", size="small", va="center")
-        figure.draw_without_rendering()  # square panels need a second pass to leave room for labels
+        settle(figure)
     return figure
 
 

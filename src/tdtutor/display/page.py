@@ -46,9 +46,15 @@ def image_tag(address: str, alt: str) -> str:
     return f'<img class="td-picture" style="max-width:100%" alt="{escape(alt)}" src="{address}">'
 
 
+def settle(figure: Figure) -> None:
+    """Lay out a figure that has square panels: they need an extra pass to fit their labels."""
+    if any(ax.get_aspect() != "auto" for ax in figure.axes):
+        figure.draw_without_rendering()
+
+
 def show(figure: Figure, alt: str) -> None:
     """Display a figure, with a description for readers who cannot see it."""
-    figure.draw_without_rendering()  # square panels need a second pass to leave room for labels
+    settle(figure)
     _publish({"text/html": image_tag(encode(figure), alt), "text/plain": alt})
 
 
