@@ -13,7 +13,7 @@ from tdtutor.lensing.mocks import random_mock, simulate
 from tdtutor.sources import evidence
 from tdtutor.sources.arcs import FitError
 
-SEED, CUSPS = 5000, 6
+SEED, CUSPS = 5000, 8
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the workers share one GPU
 
 
@@ -78,7 +78,7 @@ if __name__ == "__main__":
             "failures": len(rows) - len(pulls),
             "prior_rms_pull": rms(drawn.get()),
         }
-        cusps = pool.starmap(blind_fit, [(SEED + 200 + i, cusp) for i in range(CUSPS)])
+        cusps = pool.starmap(blind_fit, [(SEED + 300 + i, cusp) for i in range(CUSPS)])
     results["cusp_rms_pull"] = rms([row["pulls"] for row in cusps if "pulls" in row])
     print(results)
     rows.sort(key=lambda row: row["seed"])

@@ -44,14 +44,13 @@ def test_pulls_are_near_one_over_fresh_noise(mock, result):
     assert 0.5 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 
 
-def test_error_bars_widen_only_where_simulations_scatter_beyond_the_curvature():
-    root = np.random.default_rng(0).normal(size=(13, 13))
-    curvature, axis = root @ root.T, root[:, 0]
-    inverse = np.linalg.inv(curvature)
-    np.testing.assert_allclose(evidence._covariance(inverse, curvature, 1.0), inverse * 52 / 51)
-    wide = evidence._covariance(inverse, curvature + 1e4 * np.outer(axis, axis), 1.0)
-    move = (inverse @ axis)[:8]
-    np.testing.assert_allclose(wide[:8, :8], 1e4 * np.outer(move, move), atol=0.03 * wide.max())
+@pytest.mark.parametrize(("ratio", "widening"), [(0.5, 1), (2, 1), (25, 10)])
+def test_error_bars_widen_only_if_simulations_scatter_far_beyond_the_curvature(ratio, widening):
+    rng = np.random.default_rng(0)
+    root = rng.normal(size=(13, 13))
+    inverse, gradients = np.linalg.inv(root @ root.T), root @ rng.normal(size=(13, 20_000))
+    covariance = evidence._covariance(inverse, ratio**0.5 * gradients, 1.0)
+    np.testing.assert_allclose(np.diag(covariance), widening * np.diag(inverse), rtol=0.02)
 
 
 def test_fine_layers_die_for_a_smooth_source_only(result):

@@ -14,8 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from numpy.typing import NDArray
-from scipy.linalg import eigh
+from scipy.linalg import eigvalsh
 from scipy.optimize import lsq_linear
+from scipy.stats import gmean
 
 from tdtutor.lensing.imaging import Footprints
 from tdtutor.lensing.powerlaw import Lens
@@ -27,7 +28,7 @@ from tdtutor.sources.scene import AMPLITUDES, DILATION, LENS, Scene, forward, le
 BATCH = 13  # columns solved together: the data and 12 simulations, or one for each parameter
 EXTRA_BATCHES = 3  # of simulations, added once the fit has settled
 MAX_STEPS, PATIENCE = 40, 8  # in all, and in a row at the edge of the range or with χ² above 3
-ROUGHER = 4.0  # twice the ratio of variances that 51 simulations reach by chance
+ROUGHER = 2.5  # ordinary mocks give ratios of 0.3 to 2.3, and cusps 3 to 250
 DILATION_RANGE = (-0.2, 1.4)  # below it, the grids no longer resolve the layers
 
 
@@ -137,7 +138,7 @@ def fit(
         stale = deviations is not None and np.abs((parameters - corrected_at) / std)[LENS].max() > 1
         if stale or (deviations is None and (distance < 2 or last)):
             progress("drawing more simulations")
-            correction, scatter, deviations = _simulate_more(
+            correction, gradients, deviations = _simulate_more(
                 scene, system, slopes, point, scores, copy.deepcopy(rng), deviations
             )
             corrected_at = parameters
@@ -153,7 +154,7 @@ def fit(
         source[:, 0] -= response[:, LENS] @ step[LENS]
         source[: len(system.grid_inverse)] *= np.exp(-step[AMPLITUDES][0])
 
-    covariance = _covariance(np.linalg.inv(curvature), scatter, reduced_chi2)
+    covariance = _covariance(np.linalg.inv(curvature), gradients, reduced_chi2)
     assert deviations is not None
     posterior = parameters, covariance, source[:, 0], -response, deviations
     return Fit(*posterior, residual[:, 0], reduced_chi2, system, bool(converged))
@@ -181,20 +182,17 @@ def _curvature(misfit: NDArray, response: NDArray) -> NDArray:
     return (misfit.T @ misfit + response.T @ response) * np.outer(double, double)
 
 
-def _covariance(inverse: NDArray, scatter: NDArray, reduced_chi2: float) -> NDArray:
-    """The inverse curvature, widened for a poor fit, the simulations' noise and a misfit prior.
+def _covariance(inverse: NDArray, gradients: NDArray, reduced_chi2: float) -> NDArray:
+    """The inverse curvature, widened for a poor fit or a misfit prior, plus the simulations' noise.
 
-    ``scatter`` is the covariance of one simulation's gradient. If the galaxy is as rough as the
-    prior expects, that equals the curvature. About a cusp the prior is far rougher, the
-    determinant pulls on the lens with nothing in the data to balance it, and the lens can be off
-    by as much as one simulation would move it. So what exceeds `ROUGHER` counts as error.
+    ``gradients`` has a column for each simulation. If the galaxy is as rough as the prior expects,
+    their covariance is near the curvature. About a cusp the prior is far rougher, and the
+    determinant pulls on the lens with nothing in the data to balance it. So the variances grow
+    with the ratio of the two, a geometric mean over the lens's axes, once it passes `ROUGHER`.
     """
-    moves = inverse @ scatter @ inverse
-    covariance = max(1.0, reduced_chi2) * inverse + moves / (BATCH * (1 + EXTRA_BATCHES) - 1)
-    ratios, axes = eigh(moves[LENS, LENS], inverse[LENS, LENS])
-    axes = inverse[LENS, LENS] @ axes
-    covariance[LENS, LENS] += axes * np.maximum(ratios - ROUGHER, 0) @ axes.T
-    return covariance
+    moves = np.cov(inverse @ gradients)
+    ratio = gmean(eigvalsh(moves[LENS, LENS], inverse[LENS, LENS]))
+    return max(1.0, reduced_chi2, ratio / ROUGHER) * inverse + moves / gradients.shape[1]
 
 
 def _simulate_more(
@@ -206,12 +204,12 @@ def _simulate_more(
     rng: np.random.Generator,
     earlier: NDArray | None,
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """What more simulations add to the gradient, the covariance of each one's, and source draws."""
+    """What more simulations add to the gradient, each one's own gradient, and source draws."""
     starts = [None] * EXTRA_BATCHES if earlier is None else np.hsplit(earlier, EXTRA_BATCHES)
     batches = [fit_simulations(scene, system, rng, start) for start in starts]
     more = [derivatives(scene, slopes, *point, solved)[0] for solved, _ in batches]
     pooled, draws = np.hstack([scores[:, 1:], *more]), np.hstack([draws for _, draws in batches])
-    return scores[:, 1:].mean(1) - pooled.mean(1), np.cov(pooled), draws
+    return scores[:, 1:].mean(1) - pooled.mean(1), pooled, draws
 
 
 class _Stepper:
