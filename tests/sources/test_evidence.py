@@ -44,13 +44,14 @@ def test_pulls_are_near_one_over_fresh_noise(mock, result):
     assert 0.5 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 
 
-@pytest.mark.parametrize(("ratio", "widening"), [(0.5, 1), (2, 1), (25, 10)])
+@pytest.mark.parametrize(("ratio", "widening"), [(0.5, 1), (2, 1), (5, 2), (100, 3)])
 def test_error_bars_widen_only_if_simulations_scatter_far_beyond_the_curvature(ratio, widening):
     rng = np.random.default_rng(0)
     root = rng.normal(size=(13, 13))
     inverse, gradients = np.linalg.inv(root @ root.T), root @ rng.normal(size=(13, 20_000))
-    covariance = evidence._covariance(inverse, ratio**0.5 * gradients, 1.0)
-    np.testing.assert_allclose(np.diag(covariance), widening * np.diag(inverse), rtol=0.02)
+    more = evidence._Simulations(None, gradients, ratio**0.5 * gradients, None)
+    covariance = evidence._covariance(inverse, more, 1.0)
+    np.testing.assert_allclose(np.diag(covariance), widening**2 * np.diag(inverse), rtol=0.03)
 
 
 def test_fine_layers_die_for_a_smooth_source_only(result):

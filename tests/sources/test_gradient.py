@@ -1,0 +1,47 @@
+"""The simulations' estimates of the determinant's gradient, against dense algebra."""
+
+import jax
+import numpy as np
+import pytest
+
+from tdtutor.sources import conditional, evidence, gradient
+from tdtutor.sources.scene import AMPLITUDES, LENS, TAPER, trace_frame
+
+
+def both_estimates(scene, parameters, batches):
+    point, rng = gradient.locate(scene, parameters), np.random.default_rng(0)
+    system, estimates = conditional.system(scene, point.pixels, parameters, point.neighbours), []
+    for _ in range(batches):
+        solved, errors = evidence.fit_simulations(scene, system, rng)
+        quiet = gradient.of_errors(scene, system, solved, errors)
+        estimates.append([gradient.derivatives(scene, point, s, s)[0] for s in (solved, quiet)])
+    return np.concatenate(estimates, axis=-1)
+
+
+@jax.jit
+def half_log_det(scene, parameters, neighbours):
+    layers = scene.layers(trace_frame(scene, parameters[LENS])[0], parameters, neighbours)
+    eye = jax.numpy.eye(len(scene.data))
+    transposed = scene.backward(layers, eye)
+    return jax.numpy.linalg.slogdet(eye + transposed.T @ transposed)[1] / 2
+
+
+def test_both_estimates_average_to_the_determinants_gradient(result):
+    scene, parameters = result.scene, result.fit.parameters
+    neighbours, estimates = (
+        result.fit.system.layers.fine.column,
+        both_estimates(scene, parameters, 12),
+    )
+    for index in (0, 1, 3, 6, TAPER, 11):
+        step = 1e-6 * np.eye(len(parameters))[index]
+        up, down = (half_log_det(scene, parameters + s, neighbours) for s in (step, -step))
+        for values in estimates[:, index]:
+            error = values.std() / np.sqrt(len(values))
+            assert values.mean() == pytest.approx(float(up - down) / 2e-6, abs=3.5 * error)
+
+
+def test_the_lens_takes_the_quieter_estimate_under_a_bright_prior(result):
+    parameters = result.fit.parameters.copy()
+    parameters[AMPLITUDES.start] += 2
+    own, quiet = both_estimates(result.scene, parameters, 2).std(axis=-1)
+    assert np.all(quiet[LENS] < own[LENS] / 2)
