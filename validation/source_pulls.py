@@ -78,7 +78,7 @@ if __name__ == "__main__":
             "failures": len(rows) - len(pulls),
             "prior_rms_pull": rms(drawn.get()),
         }
-        cusps = pool.starmap(blind_fit, [(SEED + 300 + i, cusp) for i in range(CUSPS)])
+        cusps = pool.starmap(blind_fit, [(SEED + 400 + i, cusp) for i in range(CUSPS)])
     results["cusp_rms_pull"] = rms([row["pulls"] for row in cusps if "pulls" in row])
     print(results)
     rows.sort(key=lambda row: row["seed"])

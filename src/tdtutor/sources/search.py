@@ -24,10 +24,22 @@ from tdtutor.sources.layers import grid_transfer
 from tdtutor.sources.observation import Observation
 from tdtutor.sources.scene import centroid, lens_bounds, lens_prior, trace_pixels
 
-COARSE, FINE = (2048, 14), (4096, 20)  # pixels, and grid points a side
 ROUNDS = ((54, 4, False), (16, 5, False), (6, 8, True))  # lenses kept, steps each, slope free
 BRIGHTEST = 256
 FINALISTS, REACH = 3, 2.6  # the grid reaches this many rms radii of the source
+
+
+class Stage(NamedTuple):
+    """So coarse a source cannot follow the data exactly, so each stage allows it an error."""
+
+    pixels: int
+    side: int  # of the grid
+    floor: float  # the error in every pixel, as a share of the peak
+    share: float  # and as a share of that pixel's own light
+
+
+# The second stage forgives a sharp peak, so that the faint arcs decide between rival lenses.
+COARSE, FINE = Stage(2048, 14, 0.03, 0.0), Stage(4096, 20, 0.01, 0.1)
 
 
 class Binned(NamedTuple):
@@ -56,7 +68,7 @@ def search(
     distance = np.abs(observation.position)
     distance /= max(distance[arcs.light > 0].max(), 1.7 * arcs.radius)
     evaluate = partial(
-        _evaluate, _bin(observation, arcs, distance, COARSE[0]), COARSE[1], arcs.radius
+        _evaluate, _bin(observation, arcs, distance, COARSE), COARSE.side, arcs.radius
     )
     starts = _starts(observation, arcs) + _focused_starts(observation, arcs)
     trials = [evaluate(start) for start in starts]
@@ -68,7 +80,7 @@ def search(
     progress("refining the best lenses")
     lenses = [trial.lens for trial in trials[:FINALISTS] if trial.loss < 1.5 * trials[0].loss]
     distance = np.min([_source_distance(observation, arcs, lens) for lens in lenses], axis=0)
-    evaluate = partial(_evaluate, _bin(observation, arcs, distance, FINE[0]), FINE[1], arcs.radius)
+    evaluate = partial(_evaluate, _bin(observation, arcs, distance, FINE), FINE.side, arcs.radius)
     trials = _rank([_descend(evaluate, evaluate(lens), 8, True) for lens in lenses])
     return Lens(*trials[0].lens.tolist())
 
@@ -132,9 +144,9 @@ def _source_distance(observation: Observation, arcs: Arcs, lens: NDArray) -> NDA
     return np.abs(pixels.position - centre).reshape(arcs.light.shape) / (REACH * size)
 
 
-def _bin(observation: Observation, arcs: Arcs, distance: NDArray, count: int) -> Binned:
-    """The ``count`` pixels of least ``distance``, binned until they hold all that have under 1."""
-    position, scale = observation.position, observation.pixel_scale
+def _bin(observation: Observation, arcs: Arcs, distance: NDArray, stage: Stage) -> Binned:
+    """The stage's pixels of least ``distance``, binned until they hold all that have under 1."""
+    position, scale, count = observation.position, observation.pixel_scale, stage.pixels
     factor = max(1, int(np.ceil(np.sqrt(np.sum(distance < 1) / count))))
     row, column = np.indices(position.shape) // factor
     label = (row * (column.max() + 1) + column).ravel()
@@ -148,8 +160,9 @@ def _bin(observation: Observation, arcs: Arcs, distance: NDArray, count: int) ->
     pixels = total(np.ones(position.shape))
     x, y, far = (total(v) / np.maximum(pixels, 1) for v in (position.real, position.imag, distance))
     chosen = np.argsort(np.where(pixels > 0, far, np.inf))[:count]
-    # So coarse a source cannot follow the data to better than a few percent of the peak.
-    noise, anchor = np.sqrt(1 / precision + 0.03**2)[chosen], total(arcs.light)[chosen]
+    anchor = total(arcs.light)[chosen]
+    allowed = np.hypot(stage.floor, stage.share * anchor / anchor.max())
+    noise = np.sqrt(1 / precision[chosen] + allowed**2)
     width = np.sqrt((factor * scale) ** 2 + 12 * observation.psf_width**2)
     arrays = (x + 1j * y)[chosen], light[chosen] / noise, 0.2 / noise, anchor / anchor.sum()
     return Binned._make([*jax.device_put(arrays), float(width)])
