@@ -39,7 +39,7 @@ def _climb(targets: Target, starts: jax.Array, first_step: jax.Array) -> Any:
         def with_slope(x: jax.Array) -> Any:
             return jax.jvp(lambda x: target.log_likelihood(x[None], target.data), (x,), (1.0,))
 
-        def step(_: int, state: Any) -> Any:
+        def step(_index: int, state: Any) -> Any:
             best, trial, radius = state
             (value, slope), (_, bend) = jax.jvp(with_slope, (trial,), (1.0,))
             gain = value > best[1]

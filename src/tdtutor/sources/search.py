@@ -4,6 +4,7 @@ The grid follows the traced arcs, centred on them and as wide as they scatter. A
 scatters them widely and so gets a blurry source, which smooths the way to the right one.
 """
 
+import cmath
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -91,7 +92,7 @@ def _starts(observation: Observation, arcs: Arcs) -> list[NDArray[np.float64]]:
     circle = np.column_stack([2 * z.real, 2 * z.imag, np.ones(z.size)]) * weight[:, None]
     fitted = complex(*np.linalg.lstsq(circle, np.abs(z) ** 2 * weight)[0][:2])
     fitted /= max(1, 2 * abs(fitted) / arcs.radius)
-    along = 0.2 * arcs.radius * np.exp(1j * np.angle(z @ weight))  # towards the brightest side
+    along = cmath.rect(0.2 * arcs.radius, np.angle(z @ weight))  # towards the brightest side
     starts = []
     for index, centre in enumerate((0j, fitted, along, -along)):
         radius = np.average(np.abs(z - centre), weights=weight**2)
