@@ -33,10 +33,8 @@ def run_live(chapter):
             paused = time.perf_counter()
             moves += [seconds_per_move(slider) for slider in sliders[known:]]
             start += time.perf_counter() - paused
-    return {
-        "run [s]": time.perf_counter() - start,
-        "slowest slider [ms]": 1e3 * max(moves, default=np.nan),
-    }
+    row = {"run [s]": time.perf_counter() - start}
+    return row | ({"slowest slider [ms]": 1e3 * max(moves)} if moves else {})
 
 
 def seconds_per_move(slider):
