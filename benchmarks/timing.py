@@ -35,7 +35,9 @@ def measure(call: Callable[[], Any], repeats: int = 5) -> Timing:
 
 def cached_in(folder: str) -> dict[str, str]:
     """An environment in which the command keeps its compiled code in ``folder``."""
-    return os.environ | {"HOME": folder, "XDG_CACHE_HOME": folder}
+    environment = os.environ | {"HOME": folder, "XDG_CACHE_HOME": folder}
+    environment.pop("JAX_COMPILATION_CACHE_DIR", None)  # it would make the first run a warm one
+    return environment
 
 
 def report(name: str, rows: list[dict], seed: int = 0) -> None:
