@@ -54,6 +54,15 @@ def test_error_bars_widen_only_if_simulations_scatter_far_beyond_the_curvature(r
     np.testing.assert_allclose(np.diag(covariance), widening**2 * np.diag(inverse), rtol=0.03)
 
 
+def test_error_bars_include_the_noise_of_the_simulations_mean():
+    rng = np.random.default_rng(0)
+    root, draws = rng.normal(size=(13, 13)), rng.normal(size=(13, 51))
+    inverse = np.linalg.inv(root @ root.T)
+    gradients = root @ np.linalg.solve(np.linalg.cholesky(np.cov(draws)), draws)
+    more = evidence._Simulations(None, gradients, gradients, None)
+    np.testing.assert_allclose(evidence._covariance(inverse, more, 1.0), inverse * 52 / 51)
+
+
 def test_fine_layers_die_for_a_smooth_source_only(result):
     smooth = simulate(48, galaxy=random_galaxy(clumpy=False), psf_fwhm=0.15)
     fit = evidence.fit(with_image(result.scene, smooth.image))

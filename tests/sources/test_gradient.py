@@ -28,10 +28,8 @@ def half_log_det(scene, parameters, neighbours):
 
 def test_both_estimates_average_to_the_determinants_gradient(result):
     scene, parameters = result.scene, result.fit.parameters
-    neighbours, estimates = (
-        result.fit.system.layers.fine.column,
-        both_estimates(scene, parameters, 12),
-    )
+    neighbours = result.fit.system.layers.fine.column
+    estimates = both_estimates(scene, parameters, 12)
     for index in (0, 1, 3, 6, TAPER, 11):
         step = 1e-6 * np.eye(len(parameters))[index]
         up, down = (half_log_det(scene, parameters + s, neighbours) for s in (step, -step))
@@ -40,7 +38,7 @@ def test_both_estimates_average_to_the_determinants_gradient(result):
             assert values.mean() == pytest.approx(float(up - down) / 2e-6, abs=3.5 * error)
 
 
-def test_the_lens_takes_the_quieter_estimate_under_a_bright_prior(result):
+def test_the_errors_estimate_is_quieter_for_the_lens_under_a_bright_prior(result):
     parameters = result.fit.parameters.copy()
     parameters[AMPLITUDES.start] += 2
     own, quiet = both_estimates(result.scene, parameters, 2).std(axis=-1)
