@@ -8,7 +8,7 @@ from timing import COMMAND, measure, report
 
 from tdtutor import ToyModel, samplers
 from tdtutor.lensing import quads
-from tdtutor.lensing.cosmology import days_per_square_arcsec
+from tdtutor.lensing.cosmology import Z_LENS, Z_SOURCE, days_per_square_arcsec
 from tdtutor.lensing.images import find_images
 from tdtutor.lensing.imaging import render
 from tdtutor.lensing.mocks import REFERENCE_LENS, random_galaxy
@@ -39,7 +39,9 @@ def calls(times):
         "laplace": lambda: laplace(target, 10.0),
         "render": lambda: render(REFERENCE_LENS, galaxy, shape, 5 / shape[0]),
         "find_images": lambda: solve(lenses),
-        "days_per_square_arcsec": lambda: days_per_square_arcsec(drawn.H0, drawn.Om0.to_numpy()),
+        "days_per_square_arcsec": lambda: days_per_square_arcsec(
+            drawn.H0, drawn.Om0.to_numpy(), Z_LENS, Z_SOURCE
+        ),
     }
 
 

@@ -78,7 +78,7 @@ def test_distances_match_astropy(H0, Om0):
     lens, source = FlatLambdaCDM(H0=H0, Om0=Om0).comoving_distance([Z_LENS, Z_SOURCE])
     days = (lens * source / (source - lens) / constants.c).to_value(units.day)
     expected = days * units.arcsec.to(units.rad) ** 2
-    assert days_per_square_arcsec(H0, Om0) == pytest.approx(expected, rel=1e-6)
+    assert days_per_square_arcsec(H0, Om0, Z_LENS, Z_SOURCE) == pytest.approx(expected, rel=1e-6)
 
 
 def test_a_seed_fixes_the_rows(table):

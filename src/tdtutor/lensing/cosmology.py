@@ -12,7 +12,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
 def days_per_square_arcsec(
-    H0: ArrayLike, Om0: ArrayLike, z_lens: float = Z_LENS, z_source: float = Z_SOURCE
+    H0: ArrayLike, Om0: ArrayLike, z_lens: float, z_source: float
 ) -> np.ndarray:
     """D_Δt / c: the delay in days for each square arcsecond of Fermat potential.
 

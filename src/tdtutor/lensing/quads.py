@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from tdtutor.batching import in_threads
-from tdtutor.lensing.cosmology import days_per_square_arcsec
+from tdtutor.lensing.cosmology import Z_LENS, Z_SOURCE, days_per_square_arcsec
 from tdtutor.lensing.images import find_images
 from tdtutor.lensing.powerlaw import Lens
 
@@ -60,6 +60,7 @@ def select_quads(draws: pd.DataFrame) -> pd.DataFrame:
     position = np.take_along_axis(images.position[quad], order, axis=1)
     fermat = np.take_along_axis(images.fermat[quad], order, axis=1)
     kept = draws[quad]
-    days = fermat * days_per_square_arcsec(kept["H0"], kept["Om0"].to_numpy())[:, None]
+    scale = days_per_square_arcsec(kept["H0"], kept["Om0"].to_numpy(), Z_LENS, Z_SOURCE)
+    days = fermat * scale[:, None]
     columns = {"x": position.real, "y": position.imag, "t": days}
     return kept.assign(**{f"{c}{i + 1}": v[:, i] for c, v in columns.items() for i in range(4)})
