@@ -1,7 +1,8 @@
 """Presentation: one figure style, sliders, and numbers quoted in the book's prose."""
 
 from tdtutor.display import style
+from tdtutor.display.claims import claim
 from tdtutor.display.page import credit, glue, show, table
 from tdtutor.display.slider import Control, Slider
 
-__all__ = ["Control", "Slider", "credit", "glue", "show", "style", "table"]
+__all__ = ["Control", "Slider", "claim", "credit", "glue", "show", "style", "table"]

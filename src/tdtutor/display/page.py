@@ -52,10 +52,15 @@ def settle(figure: Figure) -> None:
         figure.draw_without_rendering()
 
 
-def show(figure: Figure, alt: str) -> None:
-    """Display a figure, with a description for readers who cannot see it."""
+def show(figure: Figure, alt: str, *, caption: str = "") -> None:
+    """Display a figure, with a description for readers who cannot see it, and a caption for all."""
     settle(figure)
-    _publish({"text/html": image_tag(encode(figure), alt), "text/plain": alt})
+    html = image_tag(encode(figure), alt)
+    if caption:
+        html = (
+            f'<figure class="td-figure">{html}<figcaption>{escape(caption)}</figcaption></figure>'
+        )
+    publish({"text/html": html, "text/plain": alt})
 
 
 def table(rows: Any) -> None:
@@ -65,7 +70,7 @@ def table(rows: Any) -> None:
     frame = pd.DataFrame(rows)
     html = frame.to_html(index=False, border=0, justify="left", na_rep="", float_format=_short)
     html = _minus(html)
-    _publish({"text/html": f'<div class="td-table">{html}</div>', "text/plain": frame.to_string()})
+    publish({"text/html": f'<div class="td-table">{html}</div>', "text/plain": frame.to_string()})
 
 
 def glue(**texts: object) -> None:
@@ -80,7 +85,7 @@ def glue(**texts: object) -> None:
     for name, text in texts.items():
         metadata = {"scrapbook": {"name": name, "mime_prefix": prefix}}
         # Quoted, because the role evaluates what it finds: 1,500 would become a tuple.
-        _publish({prefix + "text/plain": repr(_minus(str(text)))}, metadata)
+        publish({prefix + "text/plain": repr(_minus(str(text)))}, metadata)
 
 
 def credit(source: str, *, simulated: bool) -> None:
@@ -94,7 +99,7 @@ def credit(source: str, *, simulated: bool) -> None:
             "numbers below come from a simulation. Rebuild with a network or with TDTUTOR_DATA set."
         )
     html = f'<p class="td-credit{" td-stand-in" * simulated}"><b>{escape(text)}</b></p>'
-    _publish({"text/html": html, "text/plain": text})
+    publish({"text/html": html, "text/plain": text})
 
 
 def _short(number: float) -> str:
@@ -106,7 +111,8 @@ def _minus(text: str) -> str:
     return re.sub(r"(?<![\w-])-(?=\d)", "−", text)
 
 
-def _publish(bundle: dict[str, str], metadata: dict | None = None) -> None:
+def publish(bundle: dict[str, str], metadata: dict | None = None) -> None:
+    """Display one output, given in several MIME types."""
     from IPython.display import display
 
     display(bundle, raw=True, metadata=metadata)

@@ -20,10 +20,13 @@ class Control:
         values: The values that it steps through: numbers or words.
         unit: Shown after each value.
         start: The first value shown; for numbers, the nearest is taken.
+        play: Whether the values are steps of a process, which a button plays in order.
     """
 
-    def __init__(self, label: str, values: Iterable, *, unit: str = "", start: Any = None) -> None:
-        self.label = label
+    def __init__(
+        self, label: str, values: Iterable, *, unit: str = "", start: Any = None, play: bool = False
+    ) -> None:
+        self.label, self.play = label, play
         self.values = [value.item() if hasattr(value, "item") else value for value in values]
         if len(self.values) < 2:
             raise ValueError(f"the slider {label!r} needs at least two values")
