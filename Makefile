@@ -26,8 +26,14 @@ test: $(READY)
 lab: $(READY)
 	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_jupyter" "$(BIN)/jupyter" lab book $(LAB_OPTIONS)
 
-validate: $(READY)
-	for study in validation/*.py; do echo "== $$study"; "$(BIN)/python" $$study || exit; done
+STUDIES ?= $(filter-out %/stale.py %/workers.py,$(wildcard validation/*.py))
+.PHONY: stale
+validate: stale
+	for study in $(STUDIES); do echo "== $$study"; "$(BIN)/python" $$study || exit; done
+	"$(BIN)/python" validation/stale.py
+
+stale: $(READY)
+	"$(BIN)/python" validation/stale.py
 
 benchmark: $(READY) .venv/peers
 	for script in benchmarks/*.py; do echo "== $$script"; "$(BIN)/python" $$script || exit; done

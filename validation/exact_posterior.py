@@ -11,8 +11,8 @@ from scipy.stats import kstest
 from tqdm import tqdm
 
 from tdtutor import ToyModel
+from tdtutor.delays.signals import YEAR
 from tdtutor.files.records import record
-from tdtutor.measure.model import YEAR
 
 SEED = 0
 LEVELS = 0.5, 0.68, 0.9, 0.95

@@ -5,7 +5,7 @@ method was designed.
 """
 
 import numpy as np
-from fit_workers import run_all
+from workers import run_all
 
 import tdtutor
 from tdtutor.files.challenge import PAIRS, RUNGS, challenge_file, challenge_truth

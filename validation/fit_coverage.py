@@ -1,7 +1,7 @@
 """Do the error bars cover the truth? Mock lenses with random delays, one fault at a time."""
 
 import numpy as np
-from fit_workers import run_all
+from workers import run_all
 
 import tdtutor
 from tdtutor.files.records import record

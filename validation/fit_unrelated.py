@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 from fit_lenses import PUBLISHED
-from fit_workers import run_all
+from workers import run_all
 
 import tdtutor
 from tdtutor.files.challenge import PAIRS, RUNGS, challenge_file

@@ -5,30 +5,29 @@ That posterior is found by importance sampling, at the fitted kernel, so it need
 
 import jax
 import numpy as np
-from scipy.special import softmax
-from scipy.stats import multivariate_t
 
 import tdtutor
 from tdtutor.files.records import record
+from tdtutor.inference import importance
 from tdtutor.lensing.mocks import random_mock
+from tdtutor.measure.lens.criteria import FitError
 from tdtutor.sources import dense
-from tdtutor.sources.arcs import FitError
-from tdtutor.sources.scene import DILATION, LENS
 
 SEED, MOCKS, SIZE, DRAWS = 6000, 10, 48, 400
 
 
 def exact_lens(scene, fit, rng, draws):
-    """The posterior's mean and standard deviation, and the effective number of draws."""
-    mean, covariance = dense.laplace(scene, fit.parameters, fit.covariance[LENS, LENS])
-    proposal = multivariate_t(mean, covariance, df=15, seed=rng)
-    lenses, (centre, width) = proposal.rvs(draws), (part[LENS] for part in scene.prior())
-    kernel = fit.parameters[DILATION:]
-    log_p = np.array([dense.log_evidence(scene, np.r_[lens, kernel]) for lens in lenses])
-    log_p -= np.sum(((lenses - centre) / width) ** 2, axis=1) / 2
-    weights = softmax(log_p - proposal.logpdf(lenses))
-    std = np.sqrt(np.diag(np.cov(lenses.T, aweights=weights)))
-    return weights @ lenses, std, 1 / (weights @ weights)
+    """Weighted samples of the lens, at the fitted kernel."""
+    scale = fit.covariance[np.ix_(scene.geometry, scene.geometry)]
+    proposal = importance.Student(*dense.laplace(scene, fit.parameters, scale), degrees=15)
+
+    def log_density(_, lenses):
+        points = np.array([scene.shifted(fit.parameters, lens) for lens in lenses])
+        return np.array([dense.log_evidence(scene, x) for x in points]) + scene.space.log_prior(
+            points
+        )
+
+    return importance.sample(log_density, [("", proposal, 0)], rng, enough=0, size=draws, rounds=1)
 
 
 def compare(seed):
@@ -39,12 +38,14 @@ def compare(seed):
         )
     except FitError as error:
         return {"seed": seed, "failure": str(error)}
-    mean, std, size = exact_lens(result.scene, result.fit, np.random.default_rng(seed), DRAWS)
+    exact = exact_lens(result.scene, result.fit, np.random.default_rng(seed), DRAWS)
+    mean, std = exact.weight @ exact.x, np.sqrt(np.diag(np.cov(exact.x.T, aweights=exact.weight)))
     return {
         "seed": seed,
         "error_ratios": (result.lens_std / std).round(3),
         "offsets": ((result.lens - mean) / std).round(2),
-        "effective_draws": round(size),
+        "effective_draws": round(exact.effective_size),
+        "pareto_k": round(exact.pareto_k, 2),
     }
 
 

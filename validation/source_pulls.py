@@ -10,8 +10,9 @@ import numpy as np
 import tdtutor
 from tdtutor.files.records import record
 from tdtutor.lensing.mocks import random_mock, simulate
+from tdtutor.measure.lens import ascent
+from tdtutor.measure.lens.criteria import FitError
 from tdtutor.sources import evidence
-from tdtutor.sources.arcs import FitError
 
 SEED, CUSPS = 5000, 8
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the workers share one GPU
@@ -46,14 +47,13 @@ def blind_fit(seed, make=random_mock):
 def prior_pulls(count):
     """Take one fit as the truth, and fit data drawn from its prior, starting 2σ off."""
     result, rng = reconstruct(random_mock(SEED + 3, size=64)), np.random.default_rng(SEED)
-    scene, pulls = result.scene, []
+    scene, lens, pulls = result.scene, result.scene.geometry, []
     for seed in range(count):
         data = evidence.simulate(scene, result.fit.system, *evidence.unit_normals(scene, rng))[:, 0]
-        start = rng.multivariate_normal(result.lens, 4 * result.fit.covariance[:8, :8])
-        fit = evidence.fit(
-            scene._replace(data=data, start=result.lens._make(start.tolist())), seed=seed
-        )
-        pulls.append((fit.parameters[:8] - result.lens) / np.sqrt(np.diag(fit.covariance))[:8])
+        start = rng.multivariate_normal(result.lens, 4 * result.fit.covariance[np.ix_(lens, lens)])
+        moved = scene._replace(data=data, start=scene.shifted(scene.start, start))
+        fit = ascent.fit(moved, seed=seed)
+        pulls.append((fit.parameters[lens] - result.lens) / np.sqrt(np.diag(fit.covariance))[lens])
     return pulls
 
 

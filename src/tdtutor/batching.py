@@ -23,13 +23,22 @@ def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
-def in_threads(function: Callable[[Any], Any], items: Any) -> list[Any]:
+def serial_device() -> Any:
+    """Where to run thousands of tiny dependent steps: a GPU would spend its time on launches."""
+    try:
+        return jax.devices("cpu")[0]
+    except RuntimeError:  # JAX_PLATFORMS leaves the CPU out
+        return jax.devices()[0]
+
+
+def in_threads(function: Callable[[Any], Any], items: Any, device: Any = None) -> list[Any]:
     """``[function(item) for item in items]`` as NumPy arrays, one item per core at a time.
 
-    XLA runs a compiled loop on one core, but releases Python's lock while it does.
+    XLA runs a compiled loop on one core, but releases Python's lock while it does. ``device`` is
+    where the function computes, if that is not JAX's default.
     """
     nested = threading.current_thread().name.startswith("tdtutor")  # would wait for itself
-    if len(items) == 1 or nested or not on_cpu():
+    if len(items) == 1 or nested or not (device.platform == "cpu" if device else on_cpu()):
         return jax.device_get([function(item) for item in items])
     return list(_POOL.map(lambda item: jax.device_get(function(item)), items))
 

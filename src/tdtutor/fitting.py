@@ -12,8 +12,8 @@ import pandas as pd
 
 from tdtutor.display import delay_report
 from tdtutor.files.light_curves import read_light_curves
+from tdtutor.measure.delays.joint import Measurement, measure
 from tdtutor.measure.modes import Delay
-from tdtutor.measure.system import Measurement, measure
 
 
 def fit(

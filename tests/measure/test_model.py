@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 from scipy.special import expit
 from scipy.stats import multivariate_normal
-
-from tdtutor.measure.components import components
 from tdtutor.measure.model import KERNELS, Image, Model, Parameters
-from tdtutor.measure.noise import Alone
-from tdtutor.measure.placement import Group
+
+from tdtutor.measure.delays.alone import Alone
+from tdtutor.measure.delays.components import components
+from tdtutor.measure.delays.placement import Group
 
 
 def random_problem(seed, count, kernel):

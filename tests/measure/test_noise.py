@@ -5,10 +5,10 @@ import pytest
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
-from tdtutor.measure.nights import take_turns
-from tdtutor.measure.noise import fit_alone
+from tdtutor.measure.delays.alone import fit_alone
+from tdtutor.measure.delays.joint import measure
+from tdtutor.measure.delays.nights import take_turns
 from tdtutor.measure.simulate import simulate
-from tdtutor.measure.system import measure
 
 SMALL = {"seasons": 2, "microlensing": 0.0}
 

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
-
 from tdtutor.measure.importance import Weighted, sample
 from tdtutor.measure.laplace import climb
 from tdtutor.measure.model import KERNELS
+
+from tdtutor.measure.delays.alone import fit_alone
+from tdtutor.measure.delays.nights import coupled
+from tdtutor.measure.delays.search import JointDensity, Scan, find_anchors
 from tdtutor.measure.modes import find_modes, judge
-from tdtutor.measure.nights import coupled
-from tdtutor.measure.noise import fit_alone
-from tdtutor.measure.search import JointDensity, Scan, find_anchors
 from tdtutor.measure.simulate import simulate
 
 

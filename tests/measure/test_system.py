@@ -6,8 +6,8 @@ import pytest
 
 import tdtutor
 from tdtutor.measure.curves import light_curve
+from tdtutor.measure.delays.joint import measure
 from tdtutor.measure.simulate import simulate
-from tdtutor.measure.system import measure
 
 
 def assert_found(delay, truth):
@@ -74,7 +74,7 @@ def test_white_noise_has_no_delay():
 def test_the_window_can_be_narrowed_and_the_seed_repeats():
     curves = simulate(7, [15.0], seasons=2)
     first, again = (measure(curves, max_delay=50).delays["B"] for _ in range(2))
-    assert first.density.delays[[0, -1]].tolist() == [-50, 50]
+    assert first.density.points[[0, -1]].tolist() == [-50, 50]
     assert first.median == again.median
     assert_found(first, 15.0)
     assert not measure(curves, max_delay=13).delays["B"].detected

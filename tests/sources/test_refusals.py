@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tdtutor
+from tdtutor.measure.lens.arcs import FitError, find_arcs
+from tdtutor.measure.lens.observation import observe
 from tdtutor.sources import checks, evidence
-from tdtutor.sources.arcs import FitError, find_arcs
-from tdtutor.sources.observation import observe
 
 BLANK = np.random.default_rng(0).normal(size=(48, 48))
 

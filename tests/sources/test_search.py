@@ -4,9 +4,9 @@ import pytest
 
 from tdtutor.lensing.mocks import random_galaxy, simulate
 from tdtutor.lensing.powerlaw import Lens
-from tdtutor.sources.arcs import find_arcs
-from tdtutor.sources.observation import observe
-from tdtutor.sources.search import search
+from tdtutor.measure.lens.arcs import find_arcs
+from tdtutor.measure.lens.observation import observe
+from tdtutor.measure.lens.search import search
 
 
 def test_a_cuspy_double_is_not_fitted_with_its_images_swapped():

@@ -1,1 +1,1 @@
-"""Time-delay likelihoods: kernels, the Kalman filter, the toy model and its exact posterior."""
+"""Time-delay likelihoods: the Kalman filter, sums of signals, and the toy model with its posterior."""

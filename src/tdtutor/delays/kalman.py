@@ -5,7 +5,7 @@ sorted, so the filter merges them as it goes, with one pointer per curve, and ne
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -160,6 +160,16 @@ def update(
     mean = [state.mean[i] + gain[i] * residual for i in size]
     cov = [[state.cov[i][j] - gain[i] * link[j] for j in range(i + 1)] for i in size]
     return State(mean, _symmetric(cov)), residual, spread
+
+
+def covariance(kernel: Kernel, first: Any, second: Any) -> Any:
+    """Any kernel's covariance between times that count from the filter's first epoch.
+
+    Carry the prior to the earlier time, and then the state's covariance across the gap.
+    """
+    gap, prior = abs(first - second), kernel.prior()
+    state = predict([Process(kernel)], State([0] * len(prior), prior), (first + second - gap) / 2)
+    return _dot(kernel.transition(gap)[0][0], state.cov[0])
 
 
 def _readout(processes: Sequence[Process], curve: jax.Array) -> list[Scalar]:

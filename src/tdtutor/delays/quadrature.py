@@ -9,8 +9,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 from tdtutor.delays.posterior import Posterior
+from tdtutor.inference.refine import MAX_PANELS, quadrature
 
 LogLikelihood = Callable[[np.ndarray, float], np.ndarray]
 """Takes delays, and the standard deviation of the noise to add to the data."""
@@ -18,8 +20,6 @@ LogLikelihood = Callable[[np.ndarray, float], np.ndarray]
 SPLIT = 4
 TOLERANCE = 1e-2
 """Bound on a pessimistic estimate of the relative error in the evidence, and in the variance."""
-
-MAX_CELLS = 2**23
 
 
 def integrate(
@@ -46,14 +46,12 @@ def integrate(
     cusp_width = noise**2 / drift
     cells, width = _screen(counted, t, drift, length_scale, cusp_width)
     lower, upper = _cut(t, cells, width, cusp_width)
-    x, log_l = _refine(lambda delays: counted(delays, 0.0), lower, upper)
+    ends, log_areas = quadrature(lambda delays: counted(delays, 0.0), lower, upper, TOLERANCE)
 
-    height = np.exp(log_l - log_l.max())
-    areas = _areas(x, height)
-    starts, edges = x[:, :2].ravel(), np.unique(np.append(x, [-t_range, t_range]))
-    cell = np.minimum(np.searchsorted(edges, starts), len(edges) - 2)
-    masses = np.bincount(cell, areas.ravel() / areas.sum(), len(edges) - 1)
-    log_evidence = log_l.max() + np.log(areas.sum() / (2 * t_range))
+    edges = np.unique(np.append(ends, [-t_range, t_range]))
+    cell = np.minimum(np.searchsorted(edges, ends[:, 0]), len(edges) - 2)
+    masses = np.bincount(cell, softmax(log_areas), len(edges) - 1)
+    log_evidence = logsumexp(log_areas) - np.log(2 * t_range)
     return Posterior(edges, masses, float(log_evidence), evaluations)
 
 
@@ -101,48 +99,6 @@ def _cut(
     return nodes[:-1][inside], nodes[1:][inside]
 
 
-def _refine(
-    log_likelihood: Callable[[np.ndarray], np.ndarray], lower: np.ndarray, upper: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Converged panels: the delays and log-likelihoods at each one's ends and middle."""
-    x = np.linspace(lower, upper, 3, axis=1)
-    nodes, where = np.unique(x, return_inverse=True)
-    log_l = log_likelihood(nodes)[where]
-    thirds = 2 * np.arange(SPLIT)[:, None] + np.arange(3)
-    while (rough := _rough(x, log_l)).any():
-        _check_size(len(x) + SPLIT * rough.sum())
-        finer = np.linspace(x[rough, 0], x[rough, 2], 2 * SPLIT + 1, axis=1)
-        values, new = np.empty_like(finer), np.arange(2 * SPLIT + 1) % SPLIT > 0
-        values[:, ~new], values[:, new] = log_l[rough], log_likelihood(finer[:, new])
-        x = np.concatenate([x[~rough], finer[:, thirds].reshape(-1, 3)])
-        log_l = np.concatenate([log_l[~rough], values[:, thirds].reshape(-1, 3)])
-    return x, log_l
-
-
-def _rough(x: np.ndarray, log_l: np.ndarray) -> np.ndarray:
-    """Which panels to split: those with the largest errors, until the rest are tolerable."""
-    left, middle, right = (log_l - log_l.max()).T
-    width, bend = x[:, 2] - x[:, 0], np.abs(left - 2 * middle + right)
-    mass = _areas(x, np.exp(log_l - log_l.max())).sum(1)
-    # A sharp bend may hide a higher value between the three points.
-    highest = np.maximum(middle, np.maximum(left, right)) + np.minimum(bend / 2, 15)
-    error = width * np.exp(highest) / mass.sum()
-    error *= np.minimum((bend + (right - left) ** 2 / 4) / 12, 1)
-    # Far from the mean, a little mass matters to the variance.
-    square = (x[:, 1] - np.average(x[:, 1], weights=mass)) ** 2 + width**2
-    error *= np.maximum(1, square / np.average(square, weights=mass))
-    error[width < 1e-12 * np.abs(x[:, 1])] = 0  # the limit of float64
-    if error.sum() < TOLERANCE:
-        return np.zeros(len(x), bool)
-    ordered = np.sort(error)
-    return error >= ordered[np.searchsorted(np.cumsum(ordered), TOLERANCE / 4)]
-
-
-def _areas(x: np.ndarray, height: np.ndarray) -> np.ndarray:
-    """The trapezoid rule on both halves of each panel."""
-    return np.diff(x) * (height[:, :-1] + height[:, 1:]) / 2
-
-
 def _stretches(cells: np.ndarray, width: float, t_range: float) -> tuple[np.ndarray, np.ndarray]:
     """The delays at which each run of adjacent cells starts and ends."""
     gaps = np.diff(cells) > 1
@@ -158,8 +114,8 @@ def _pairs_within(
 
 
 def _check_size(cells: int) -> None:
-    if cells > MAX_CELLS:
+    if cells > MAX_PANELS:
         raise ValueError(
-            f"the posterior would need over {MAX_CELLS:,} cells: length_scale or noise is too "
+            f"the posterior would need over {MAX_PANELS:,} cells: length_scale or noise is too "
             "small for so long a window"
         )

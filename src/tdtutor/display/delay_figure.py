@@ -10,9 +10,9 @@ from matplotlib.patches import Patch
 
 from tdtutor.display import style
 from tdtutor.display.delay_report import plain, with_error
-from tdtutor.measure.components import components
+from tdtutor.measure.delays.components import components
+from tdtutor.measure.delays.joint import Measurement
 from tdtutor.measure.modes import Delay
-from tdtutor.measure.system import Measurement
 
 DESCRIPTION = (
     "From top to bottom: the log posterior of each delay over the whole window, a zoom on each "

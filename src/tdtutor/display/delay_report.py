@@ -3,8 +3,8 @@
 import math
 from html import escape
 
+from tdtutor.measure.delays.joint import Measurement
 from tdtutor.measure.modes import Delay
-from tdtutor.measure.system import Measurement
 
 HEADINGS = ("Image", "Delay [days]", "log B", "Verdict")
 LISTED_MODES = 5
@@ -84,7 +84,7 @@ def _notes(measurement: Measurement) -> list[str]:
     kinds = {"fluxes" if curve.from_flux else "magnitudes" for curve in curves}
     points = sum(len(curve.t) for curve in curves)
     outliers = sum(map(len, measurement.outliers.values()))
-    reach = next(iter(measurement.delays.values())).density.delays[-1]
+    reach = next(iter(measurement.delays.values())).density.points[-1]
     return [
         *notes,
         f"Positive means later than {curves[0].name}. The search covered ±{reach:.0f} days. "

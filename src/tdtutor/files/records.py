@@ -11,6 +11,8 @@ from typing import Any
 
 import jax
 
+from tdtutor.files.code_hash import code_hash
+
 FOLDER = Path(__file__).parents[1] / "results"
 
 
@@ -23,7 +25,7 @@ def device() -> str:
 
 
 def record(name: str, results: Any, *, seed: int) -> None:
-    """Store results with the command, seed, commit and device that made them.
+    """Store results with the command, seed, commit, code and device that made them.
 
     In a copy without git history, ``TDTUTOR_COMMIT`` gives the commit.
     """
@@ -33,6 +35,7 @@ def record(name: str, results: Any, *, seed: int) -> None:
         "seed": seed,
         "commit": os.environ.get("TDTUTOR_COMMIT")
         or subprocess.check_output(describe, cwd=FOLDER.parent, text=True).strip(),
+        "code": code_hash(Path(sys.argv[0])),
         "device": device(),
         "jax": jax.__version__,
         "results": results,
@@ -45,6 +48,12 @@ def record(name: str, results: Any, *, seed: int) -> None:
 def recorded(name: str) -> dict[str, Any]:
     """A stored entry: its ``results``, ``command``, ``seed``, ``commit`` and ``device``."""
     return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def stale(entry: dict[str, Any], root: Path) -> bool:
+    """Whether the code behind a stored entry has changed, in the checkout at ``root``."""
+    script = root / shlex.split(entry["command"])[1]
+    return not script.is_file() or entry.get("code") != code_hash(script)
 
 
 def provenance(entry: dict[str, Any]) -> str:

@@ -1,1 +1,1 @@
-"""Gravitational lenses: mass models, images and arrival times."""
+"""Gravitational lenses: sums of masses, images and arrival times."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,9 +12,7 @@ from jax.scipy.signal import fftconvolve
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from tdtutor.lensing.powerlaw import Lens, Subhalo
-
-SERIES_TERMS = 16  # enough for 1e-6 at an axis ratio of 0.4, and 1e-4 at 0.25
+from tdtutor.lensing.masses import Mass, trace
 
 
 def pixel_grid(shape: tuple[int, ...], pixel_scale: float) -> NDArray[np.complex128]:
@@ -59,13 +57,13 @@ class Footprints(NamedTuple):
         return jnp.exp(-distance / 2) * (jnp.sqrt(inverse) / (2 * np.pi))
 
 
-def footprints(lens: Lens, position: ArrayLike, pixel_scale: ArrayLike) -> Footprints:
+def footprints(lens: Any, position: ArrayLike, pixel_scale: ArrayLike) -> Footprints:
     """Map square pixels to Gaussians with the same moments: C = (Δ²/12) A Aᵀ.
 
     Four rays at each pixel's Gauss–Legendre points give its mean position and the Jacobian A.
     """
     corners = jnp.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) * pixel_scale / np.sqrt(12)
-    a, b, c, d = lens.trace(jnp.add.outer(corners, position), SERIES_TERMS)
+    a, b, c, d = trace(lens, jnp.add.outer(corners, position))
     centre, u, v = (a + b + c + d) / 4, (a + b - c - d) / 4, (a - b + c - d) / 4
     return Footprints(
         centre.real,
@@ -86,26 +84,25 @@ def gaussian_psf(fwhm: float, pixel_scale: float) -> NDArray[np.float64]:
 
 @partial(jax.jit, static_argnames=("shape", "pixel_scale", "supersample"))
 def render(
-    lens: Lens,
+    lens: Any,
     source: Callable[[Array], Array],
     shape: tuple[int, ...],
     pixel_scale: float,
     *,
     psf: ArrayLike | None = None,
-    subhalo: Subhalo | None = None,
+    subhalo: Mass | None = None,
     supersample: int = 3,
 ) -> Array:
     """The noiseless image of ``source``, which maps x + iy to surface brightness.
 
+    The lens is any sum of masses, to which a ``subhalo`` is added.
     The source is a callable pytree, such as a `Galaxy` or ``jax.tree_util.Partial(function)``.
     Each pixel averages ``supersample**2`` rays. The PSF has unit sum and odd sides; light from
-    just outside the frame is blurred into it. Differentiable in the lens and the subhalo.
+    just outside the frame is blurred into it. Differentiable in the masses and the source.
     """
     kernel = jnp.ones((1, 1)) if psf is None else jnp.asarray(psf)
     rows, columns = (n + k - 1 for n, k in zip(shape, kernel.shape, strict=True))
     position = pixel_grid((rows * supersample, columns * supersample), pixel_scale / supersample)
-    rays = lens.trace(position)
-    if subhalo is not None:
-        rays -= subhalo.deflection(position)
+    rays = trace((lens, subhalo), position)
     image = source(rays).reshape(rows, supersample, columns, supersample).mean((1, 3))
     return image if psf is None else fftconvolve(image, kernel, mode="valid")

@@ -44,7 +44,9 @@ def select_quads(draws: pd.DataFrame) -> pd.DataFrame:
     """
     table = draws[list(Lens._fields)].to_numpy()
     padded = np.pad(table, ((0, -len(table) % CHUNK), (0, 0)), mode="edge")
-    parts = in_threads(lambda rows: _solve(Lens(*rows.T)), padded.reshape(-1, CHUNK, 8))
+    parts = in_threads(
+        lambda rows: _solve(Lens(*rows.T)), padded.reshape(-1, CHUNK, table.shape[1])
+    )
     images = jax.tree.map(lambda *part: np.concatenate(part)[: len(table)], *parts)
 
     outer, flux = images.found & ~images.maximum, np.abs(images.magnification)

@@ -1,6 +1,5 @@
-"""Measuring time delays from real light curves, with no starting guess.
+"""The tools, which turn a user's data into a result or a refusal, with no starting guess.
 
-``system.measure`` is the way in. It cleans each curve (``noise``, ``nights``), then adds one image
-at a time to a joint fit (``model``, ``placement``): ``search`` finds the peaks in the whole window,
-``importance`` weighs them, and ``modes`` decides whether one of them is a detection.
+Each job has a folder, whose ``criteria`` holds its thresholds and verdicts: `delays` measures time
+delays from light curves, and `lens` fits a lens and its source to an image.
 """

@@ -10,8 +10,8 @@ from string import ascii_uppercase
 import numpy as np
 from scipy.signal import lfilter
 
+from tdtutor.delays.signals import YEAR
 from tdtutor.measure.curves import LightCurve, light_curve
-from tdtutor.measure.model import YEAR
 
 EXAMPLE_DELAYS = (23.0, -9.0, 61.0)
 """The true delays of images B, C and D in the example that needs no files."""

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tdtutor import checks
+from tdtutor.inference.laplace import newton
 from tdtutor.samplers.ensemble import Target
 
 ITERATIONS = 60
@@ -36,21 +36,9 @@ def laplace(target: Target, start: ArrayLike, *, first_step: float = 0.01) -> La
 @jax.jit
 def _climb(targets: Target, starts: jax.Array, first_step: jax.Array) -> Any:
     def one_run(target: Target, start: jax.Array) -> tuple[jax.Array, jax.Array]:
-        def with_slope(x: jax.Array) -> Any:
-            return jax.jvp(lambda x: target.log_likelihood(x[None], target.data), (x,), (1.0,))
+        def log_likelihood(x: jax.Array) -> jax.Array:
+            return target.log_likelihood(x[None], target.data)
 
-        def step(_index: int, state: Any) -> Any:
-            best, trial, radius = state
-            (value, slope), (_, bend) = jax.jvp(with_slope, (trial,), (1.0,))
-            gain = value > best[1]
-            radius = jnp.where(gain, 2 * radius, jnp.abs(trial - best[0]) / 4)
-            x, _, slope, bend = best = jnp.where(gain, jnp.array([trial, value, slope, bend]), best)
-            move = jnp.where(bend < 0, -slope / bend, jnp.sign(slope) * radius)
-            trial = jnp.clip(x + jnp.clip(move, -radius, radius), *target.bounds[:, 0])
-            return best, trial, radius
-
-        nothing = jnp.array([start, -jnp.inf, 0.0, 0.0])
-        best, *_ = jax.lax.fori_loop(0, ITERATIONS, step, (nothing, start, first_step / 2))
-        return best[0], (-best[3]) ** -0.5
+        return newton(log_likelihood, start, target.bounds[:, 0], first_step, ITERATIONS)
 
     return jax.vmap(one_run)(targets, starts)

@@ -1,4 +1,4 @@
-"""The source given the lens: a Gaussian of precision H = I + BᵀB, reached without forming H."""
+"""The light given the lens: a Gaussian of precision H = I + BᵀB, reached without forming H."""
 
 from typing import Any, NamedTuple
 
@@ -7,8 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.linalg import cho_solve
 
-from tdtutor.lensing.imaging import Footprints
-from tdtutor.sources.layers import Transfer
+from tdtutor.sources.lights import Frame, Sky
 from tdtutor.sources.scene import Scene
 
 MAX_ITERATIONS, WINDOW = 1000, 12
@@ -17,39 +16,63 @@ MAX_ITERATIONS, WINDOW = 1000, 12
 class System(NamedTuple):
     """The operator at one set of parameters, and a cheap stand-in for H⁻¹."""
 
-    layers: Transfer
-    grid_inverse: Array  # the inverse of the grid layer's block of H
+    sky: Sky
+    smooth_inverse: Array  # the inverse of H's block for the grid layer and the other lights
     row_sums: Array  # of the attached layers' block
 
 
 class Solution(NamedTuple):
     """For columns c: ``source`` = H⁻¹Bᵀc, and ``residual`` = c − B source, which is S⁻¹c."""
 
-    source: Array
-    residual: Array
-    iterations: Array
+    source: Any
+    residual: Any
+    iterations: Any
 
 
-def grid_precision(scene: Scene, layers: Transfer) -> Array:
-    """I + B₀ᵀB₀, the grid layer's block of H."""
+class Explicit(NamedTuple):
+    """So few unit normals that Bᵀ can be written down, with the Cholesky factor of H."""
+
+    matrix: Array
+    factor: Array
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Explicit":
+        return cls(matrix, jnp.linalg.cholesky(jnp.eye(len(matrix)) + matrix @ matrix.T))
+
+    def inverse(self) -> Array:
+        """H⁻¹, the covariance of ξ."""
+        return cho_solve((self.factor, True), jnp.eye(len(self.factor)))
+
+    def solve(self, y: Array) -> Array:
+        """H⁻¹Bᵀy, the mean of ξ."""
+        return cho_solve((self.factor, True), self.matrix @ y)
+
+    def curvature(self, jacobian: Array) -> Array:
+        """JᵀS⁻¹J: how well changes J to the image are measured, when ξ may make up for them."""
+        projected = self.matrix @ jacobian
+        return jacobian.T @ jacobian - projected.T @ cho_solve((self.factor, True), projected)
+
+
+def smooth_part(scene: Scene, sky: Sky) -> Explicit:
+    """The start of ξ, which the data constrain most: the other lights and the grid layer."""
+    layers, observe = sky.layers, scene.instrument.dot
 
     def one_row(along_y: Array) -> Array:
         fields = jnp.kron(along_y[:, None], layers.expand)
-        return scene.observe(layers.read.dot(layers.envelope * fields)).T
+        return observe(layers.read.dot(layers.envelope * fields)).T
 
-    matrix = jax.lax.map(one_row, layers.expand.T).reshape(-1, len(scene.data))
-    return jnp.eye(len(matrix)) + matrix @ matrix.T
+    grid = jax.lax.map(one_row, layers.expand.T).reshape(-1, len(scene.data))
+    return Explicit.of(jnp.vstack([observe(sky.basis.T).T, grid]) if len(sky.basis) else grid)
 
 
 @jax.jit
-def system(scene: Scene, pixels: Footprints, parameters: Array, neighbours: Array) -> System:
+def system(scene: Scene, frame: Frame, parameters: Array, neighbours: Array) -> System:
     """Build the operator and prepare for `solve`."""
-    layers = scene.layers(pixels, parameters, neighbours)
-    factor = jnp.linalg.cholesky(grid_precision(scene, layers))
-    grid, eye = len(factor), jnp.eye(len(factor))
-    attached = jnp.ones((scene.parameter_count, 1)).at[:grid].set(0)
-    sums = scene.backward(layers, scene.forward(layers, attached))[grid:]
-    return System(layers, cho_solve((factor, True), eye), 1 + jnp.abs(sums))
+    sky = scene.sky(frame, parameters, neighbours)
+    inverse = smooth_part(scene, sky).inverse()
+    attached = jnp.ones((scene.parameter_count, 1)).at[: len(inverse)].set(0)
+    sums = scene.backward(sky, scene.forward(sky, attached))[len(inverse) :]
+    return System(sky, inverse, 1 + jnp.abs(sums))
 
 
 @jax.jit
@@ -59,18 +82,18 @@ def solve(scene: Scene, system: System, columns: Array, guess: Array, tolerance:
     It stops when the last `WINDOW` iterations have lowered |c − Bx|² + |x|² by less than
     ``tolerance``: that is the squared distance moved, in posterior standard deviations.
     """
-    layers, grid = system.layers, len(system.grid_inverse)
-    quick_scene, quick_layers = _single((scene, layers))
+    sky, smooth = system.sky, len(system.smooth_inverse)
+    quick_scene, quick_sky = _single((scene, sky))
 
     def iterate(state: tuple) -> tuple:
         x, gradient, direction, last, gain, count = state
         scaled = jnp.vstack(
-            [system.grid_inverse @ gradient[:grid], gradient[grid:] / system.row_sums]
+            [system.smooth_inverse @ gradient[:smooth], gradient[smooth:] / system.row_sums]
         )
         norm = (gradient * scaled).sum(0) + 1e-100
         direction = scaled + norm / last * direction
-        image = quick_scene.forward(quick_layers, _single(direction))
-        product = direction + quick_scene.backward(quick_layers, image)
+        image = quick_scene.forward(quick_sky, _single(direction))
+        product = direction + quick_scene.backward(quick_sky, image)
         step = norm / ((direction * product).sum(0) + 1e-100)
         gain = gain.at[count % WINDOW].set(step * norm)
         return x + step * direction, gradient - step * product, direction, norm, gain, count + 1
@@ -79,14 +102,14 @@ def solve(scene: Scene, system: System, columns: Array, guess: Array, tolerance:
         *_, gain, count = state
         return (gain.sum(0).max() > tolerance) & (count < MAX_ITERATIONS)
 
-    residual, ones = columns - scene.forward(layers, guess), jnp.ones(columns.shape[1])
-    gradient = scene.backward(layers, residual) - guess
+    residual, ones = columns - scene.forward(sky, guess), jnp.ones(columns.shape[1])
+    gradient = scene.backward(sky, residual) - guess
     start = guess, gradient, 0 * guess, ones, jnp.full((WINDOW, len(ones)), jnp.inf), jnp.array(0)
     x, gradient, *_, count = jax.lax.while_loop(unfinished, iterate, start)
     # The evidence's gradient weighs the residual by the bright, smooth image, and so magnifies any
-    # error left in the grid layer. One exact step in that layer alone removes it.
-    x = x.at[:grid].add(system.grid_inverse @ gradient[:grid])
-    return Solution(x, columns - scene.forward(layers, x), count)
+    # error left in the smooth part. One exact step in that part alone removes it.
+    x = x.at[:smooth].add(system.smooth_inverse @ gradient[:smooth])
+    return Solution(x, columns - scene.forward(sky, x), count)
 
 
 def _single(tree: Any) -> Any:

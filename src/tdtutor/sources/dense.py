@@ -8,9 +8,11 @@ from jax.scipy.linalg import cho_solve, solve_triangular
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
+from tdtutor.inference.laplace import secant
 from tdtutor.lensing.imaging import Footprints
 from tdtutor.sources.layers import Kernel
-from tdtutor.sources.scene import LENS, Scene, shifted
+from tdtutor.sources.lights import Rays
+from tdtutor.sources.scene import Scene
 
 MAX_RAYS = 8192
 
@@ -25,11 +27,12 @@ def kernel(pixels: Footprints, length: ArrayLike) -> Array:
 
 def signal_covariance(scene: Scene, parameters: Array) -> Array:
     """The prior covariance of the noiseless data, in units of the noise: what BBᵀ approximates."""
-    layers = scene.kernel(parameters)
-    pixels, envelope = _under_envelope(scene.frame(parameters[LENS])[0], layers)
+    model, frame = scene.space.unpack(parameters), scene.frame(parameters)
+    layers, basis = model.source.kernel, model.basis(Rays(scene.instrument.position, frame, None))
+    pixels, envelope = _under_envelope(frame.pixels, layers)
     total = sum(a**2 * kernel(pixels, length) for length, a in zip(*layers[:2], strict=True))
-    total *= jnp.outer(envelope, envelope)
-    return scene.observe(scene.observe(total).T)
+    total = total * jnp.outer(envelope, envelope) + (basis.T @ basis if len(basis) else 0)
+    return scene.instrument.dot(scene.instrument.dot(total).T)
 
 
 @jax.jit
@@ -37,7 +40,7 @@ def log_evidence(scene: Scene, parameters: Array) -> Array:
     """ln p(y | parameters), with the source integrated out."""
     factor = _factor(signal_covariance(scene, parameters))
     white = solve_triangular(factor, scene.data, lower=True)
-    constant = jnp.count_nonzero(scene.weight) * np.log(2 * np.pi)
+    constant = jnp.count_nonzero(scene.instrument.weight) * np.log(2 * np.pi)
     return -(white @ white + constant) / 2 - jnp.log(jnp.diag(factor)).sum()
 
 
@@ -60,20 +63,16 @@ def gradient(scene: Scene, parameters: Array) -> Array:
 def laplace(scene: Scene, parameters: NDArray, scale: NDArray) -> tuple[NDArray, NDArray]:
     """The mean and covariance of the lens, from the exact gradient around ``parameters``.
 
-    The other parameters stay fixed. ``scale`` is a rough covariance, and the curvature is taken
+    The source's kernel stays fixed. ``scale`` is a rough covariance, and the curvature is taken
     across ±1σ of it: on finer scales, rays that meet by chance make the evidence bumpy.
     """
-    mean, std = scene.prior()
 
-    def slope(shift: NDArray) -> NDArray:
-        moved = shifted(parameters, shift)
-        return (np.asarray(gradient(scene, moved)) - (moved - mean) / std**2)[LENS]
+    def slope(geometry: NDArray) -> NDArray:
+        moved = scene.shifted(parameters, geometry)
+        total = np.asarray(gradient(scene, moved)) + scene.space.prior_gradient(moved)
+        return total[scene.geometry]
 
-    steps = np.linalg.cholesky(scale).T
-    behind, ahead = (np.array([slope(sign * step) for step in steps]) for sign in (-1, 1))
-    hessian = np.linalg.solve(2 * steps, behind - ahead)
-    covariance = np.linalg.inv((hessian + hessian.T) / 2)
-    return parameters[LENS] + covariance @ np.mean([behind, ahead], axis=(0, 1)), covariance
+    return secant(slope, parameters[scene.geometry], scale)
 
 
 def _under_envelope(pixels: Footprints, layers: Kernel) -> tuple[Footprints, Array]:

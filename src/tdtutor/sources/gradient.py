@@ -19,30 +19,30 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from tdtutor.lensing.imaging import Footprints
 from tdtutor.sources.conditional import Solution, System
 from tdtutor.sources.layers import nearest
-from tdtutor.sources.scene import DILATION, LENS, Scene, forward
+from tdtutor.sources.lights import Frame
+from tdtutor.sources.scene import Scene, forward
 
 
 class Point(NamedTuple):
     """The parameters, and where they send the pixels."""
 
     parameters: NDArray
-    pixels: Footprints
-    slopes: Footprints  # the derivatives of `pixels` by each parameter
+    frame: Frame
+    slopes: Frame  # the derivatives of `frame` by each parameter
     neighbours: Array
 
 
 def locate(scene: Scene, parameters: NDArray) -> Point:
     """Trace the pixels, ready for `derivatives`."""
-    slopes, pixels = _trace(scene, parameters)
-    return Point(parameters, pixels, slopes, nearest(pixels))
+    slopes, frame = _trace(scene, parameters)
+    return Point(parameters, frame, slopes, nearest(frame.pixels))
 
 
 @jax.jit
-def _trace(scene: Scene, parameters: Array) -> tuple[Footprints, Footprints]:
-    return jax.jacfwd(lambda p: (scene.frame(p[LENS])[0],) * 2, has_aux=True)(parameters)
+def _trace(scene: Scene, parameters: Array) -> tuple[Frame, Frame]:
+    return jax.jacfwd(lambda p: (scene.frame(p),) * 2, has_aux=True)(parameters)
 
 
 def of_errors(
@@ -51,7 +51,7 @@ def of_errors(
     """``solved``, with e and Be in place of x and r from the column ``first`` on."""
     simulated = np.arange(errors.shape[1]) >= first
     source = np.where(simulated, errors, solved.source)
-    residual = np.where(simulated, forward(scene, system.layers, errors), solved.residual)
+    residual = np.where(simulated, forward(scene, system.sky, errors), solved.residual)
     return Solution(jnp.asarray(source), jnp.asarray(residual), solved.iterations)
 
 
@@ -61,16 +61,17 @@ def derivatives(
 ) -> tuple[Array, Array]:
     """rᵀ(∂B)x for each parameter and each column, and J = (∂B)x for the first column."""
 
-    def along(direction: tuple[Array, Footprints, Array]) -> tuple[Array, Array]:
+    def along(direction: tuple[Array, Frame, Array]) -> tuple[Array, Array]:
         is_lens, *tangent = direction
         x, r, _ = jax.tree.map(lambda a, b: jnp.where(is_lens, a, b), for_lens, for_kernel)
 
-        def image(pixels: Footprints, parameters: Array) -> Array:
-            return scene.forward(scene.layers(pixels, parameters, point.neighbours), x)
+        def image(frame: Frame, parameters: Array) -> Array:
+            return scene.forward(scene.sky(frame, parameters, point.neighbours), x)
 
-        _, change = jax.jvp(image, [point.pixels, point.parameters], tangent)
+        _, change = jax.jvp(image, [point.frame, point.parameters], tangent)
         return (r * change).sum(0), change[:, 0]
 
     count, slopes = len(point.parameters), jax.tree.map(jnp.transpose, point.slopes)
-    scores, jacobian = jax.lax.map(along, (jnp.arange(count) < DILATION, slopes, jnp.eye(count)))
+    is_lens = np.isin(np.arange(count), scene.geometry)
+    scores, jacobian = jax.lax.map(along, (is_lens, slopes, jnp.eye(count)))
     return scores, jacobian.T

@@ -7,13 +7,14 @@ import numpy as np
 from jax import Array
 from jax.scipy.ndimage import map_coordinates
 from numpy.typing import NDArray
+from scipy.signal import fftconvolve
 
-from tdtutor.lensing.imaging import Footprints, pixel_grid
-from tdtutor.lensing.powerlaw import Lens
+from tdtutor.lensing.imaging import Footprints, pixel_grid, render
 from tdtutor.sources import evidence
 from tdtutor.sources.evidence import Fit
 from tdtutor.sources.layers import nearest, redirect
-from tdtutor.sources.scene import LENS, Scene, shifted, trace_frame
+from tdtutor.sources.lights import Rays
+from tdtutor.sources.scene import Scene, trace_frame
 
 
 class SourceMap(NamedTuple):
@@ -60,31 +61,47 @@ def mean_and_std(
 
 def draw(
     scene: Scene, fit: Fit, count: int, rng: np.random.Generator
-) -> list[tuple[Lens, SourceMap]]:
-    """Lenses from their posterior, each with a source that fits the data through that lens."""
+) -> list[tuple[NDArray, SourceMap]]:
+    """Parameters from their posterior, each with a source that fits the data through that lens."""
     _, targets, neighbours, close = _geometry(scene, fit.parameters)
-    shifts = rng.multivariate_normal(np.zeros(8), fit.covariance[LENS, LENS], count)
+    moved = scene.geometry
+    shifts = rng.multivariate_normal(0 * moved, fit.covariance[np.ix_(moved, moved)], count)
     pairs = []
     for shift, deviation in zip(shifts, deviations(scene, fit, count, rng).T, strict=True):
-        parameters = shifted(fit.parameters, shift)
-        xi = (fit.source + fit.response[:, LENS] @ shift + deviation)[:, None]
-        pixels = trace_frame(scene, parameters[LENS])[0]
+        parameters = scene.shifted(fit.parameters, fit.parameters[moved] + shift)
+        xi = (fit.source + fit.response[:, moved] @ shift + deviation)[:, None]
+        pixels = trace_frame(scene, parameters).pixels
         light, lacking = jax.device_get(
             _paint(scene, parameters, pixels, targets, neighbours, close, xi)
         )
         source = _place(scene, parameters, light[:, 0] + rng.normal(0, lacking))
-        pairs.append((Lens(*parameters[LENS].tolist()), source))
+        pairs.append((parameters, source))
     return pairs
 
 
+def image(
+    scene: Scene, fit: Fit, source: SourceMap, shape: tuple[int, ...], psf: NDArray | None
+) -> NDArray:
+    """All of the fitted light, over a whole image and in its unit."""
+    model, scale = scene.space.unpack(fit.parameters), scene.instrument.pixel_scale
+    light = np.asarray(render(model.masses, source, shape, scale, psf=psf))
+    if not scene.grid.start:
+        return light
+    psf = np.ones((1, 1)) if psf is None else psf
+    position = pixel_grid(tuple(np.add(shape, psf.shape) - 1), scale)
+    basis = model.basis(Rays.through(model.masses, jax.device_put(position.ravel())))
+    others = (fit.source[: len(basis)] @ np.asarray(basis)).reshape(position.shape)
+    return light + scene.instrument.unit * fftconvolve(others, psf, mode="valid")
+
+
 def _cell(scene: Scene) -> float:
-    return float(np.diff(np.asarray(scene.layout.cells)[:2])[0])
+    return float(np.diff(np.asarray(scene.source.layout.cells)[:2])[0])
 
 
 def _geometry(scene: Scene, parameters: NDArray) -> tuple[Footprints, Footprints, Array, Array]:
     """The rays, the pixels of the map, and the closest rays to each."""
-    cell, pixels = _cell(scene), trace_frame(scene, parameters[LENS])[0]
-    side = 2 * int(scene.radius / cell) + 1
+    cell, pixels = _cell(scene), trace_frame(scene, parameters).pixels
+    side = 2 * int(scene.source.radius / cell) + 1
     position = pixel_grid((side, side), cell).ravel()
     square = np.full(side**2, cell**2 / 12)
     targets = Footprints(
@@ -103,14 +120,14 @@ def _paint(
     close: Array,
     xi: Array,
 ) -> tuple[Array, Array]:
-    kernel = scene.kernel(parameters)
-    layers, lacking = redirect(scene.layout, kernel, pixels, neighbours, targets, close)
-    return layers.dot(xi), lacking
+    source = scene.space.unpack(parameters).source
+    layers, lacking = redirect(source.layout, source.kernel, pixels, neighbours, targets, close)
+    return layers.dot(xi[scene.grid.start :]), lacking
 
 
 def _place(scene: Scene, parameters: NDArray, light: NDArray) -> SourceMap:
     """Leave the frame that follows the source, and the noise as unit."""
-    _, centre, zoom = trace_frame(scene, parameters[LENS])
+    _, centre, zoom = trace_frame(scene, parameters)
     side = round(len(light) ** 0.5)
-    brightness = scene.unit * light.reshape(side, side)
+    brightness = scene.instrument.unit * light.reshape(side, side)
     return SourceMap(brightness, complex(centre), _cell(scene) / float(zoom))

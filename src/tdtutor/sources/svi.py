@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from tdtutor.sources import conditional
 from tdtutor.sources.layers import nearest
-from tdtutor.sources.scene import AMPLITUDES, DILATION, LENS, TAPER, Scene, trace_frame
+from tdtutor.sources.lights import Sky
+from tdtutor.sources.scene import Scene, trace_frame
 
 CHUNK = 50  # steps between reports, and between updates of the neighbour lists
 PROBES = 3  # random images in each step
@@ -29,7 +30,7 @@ STRIDE = 4.0  # standard deviations of a mean, or e-folds of an amplitude, to on
 class Guide(NamedTuple):
     """For unit normal z and ε, lens = mean + ``lens_factor`` z, ξ = mean + ``cross`` z + ``std`` ε.
 
-    ``cross`` has rows for the grid layer only.
+    ``cross`` has rows for the grid layer, and any other lights, only.
     """
 
     parameters: Array
@@ -70,7 +71,7 @@ class Basis(NamedTuple):
     grid_scale: Array
     response: Array  # of the grid's mean to the whitened lens
     std: Array
-    prior: tuple[Array, Array]
+    prior: tuple[Array, Array]  # the lens's mean and width
     free: float  # 1 if the lens and amplitudes are fitted, 0 if not
 
 
@@ -85,19 +86,18 @@ def fit(
 ) -> list[Snapshot]:
     """Optimise the grid layer alone and then all layers, for ``steps`` steps each.
 
-    ``start`` holds all thirteen parameters; by default the scene's own, with the stationary prior
-    of the original method. If ``fixed``, only the source is fitted. The result is the last
-    snapshot.
+    ``start`` holds all parameters; by default the scene's own, with the stationary prior of the
+    original method. If ``fixed``, only the source is fitted. The result is the last snapshot.
     """
-    parameters = scene.initial() if start is None else start
-    if start is None:
-        parameters[[DILATION, TAPER]] = 0
-    prior = tuple(part[LENS] for part in scene.prior())
-    neighbours = nearest(trace_frame(scene, parameters[LENS])[0])
+    space, lens = scene.space, scene.geometry
+    parameters = space.moved(scene.start, {"stretch": 1, "taper": 0}) if start is None else start
+    prior = space.mean[lens], space.width[lens]
+    neighbours = nearest(trace_frame(scene, parameters).pixels)
     basis = _basis(scene, parameters, neighbours, prior, float(not fixed))
-    grid, total = len(basis.grid_mean), scene.parameter_count
-    shapes = {"lens": 8, "factor": (8, 8), "cross": (grid, 8), "mean": total, "std": total}
-    phi = jax.device_put({name: np.zeros(n) for name, n in (shapes | {"amplitudes": 3}).items()})
+    size, total = len(lens), scene.parameter_count
+    shapes = {"lens": size, "factor": (size, size), "cross": (scene.grid.stop, size)}
+    shapes |= {"mean": total, "std": total, "amplitudes": len(scene.source.amplitude)}
+    phi = jax.device_put({name: np.zeros(shape) for name, shape in shapes.items()})  # type: ignore[call-overload]
 
     history: list[Snapshot] = []
     for stage, count in enumerate(steps):
@@ -110,7 +110,7 @@ def fit(
             )
             guide = jax.device_get(guide)
             history.append(Snapshot((len(history) + 1) * CHUNK, guide, *terms.tolist()))
-            neighbours = nearest(trace_frame(scene, guide.parameters[LENS])[0])
+            neighbours = nearest(trace_frame(scene, guide.parameters).pixels)
             progress(f"stage {stage + 1}, step {history[-1].step}: ELBO {history[-1].elbo:.1f}")
     return history
 
@@ -118,42 +118,42 @@ def fit(
 def elbo_terms(scene: Scene, basis: Basis, neighbours: Array, guide: Guide, key: Array) -> Array:
     """An unbiased estimate of the expected log likelihood, and the exact divergence."""
     lens_key, probe_key = jax.random.split(key)
-    z = jax.random.normal(lens_key, (8,))
-    parameters = guide.parameters.at[LENS].add(guide.lens_factor @ z)
+    z = jax.random.normal(lens_key, scene.geometry.shape)
+    parameters = guide.parameters.at[scene.geometry].add(guide.lens_factor @ z)
     mean = guide.mean.at[: len(guide.cross)].add(guide.cross @ z)
-    layers = scene.layers(scene.frame(parameters[LENS])[0], parameters, neighbours)
-    residual = scene.data - scene.forward(layers, mean[:, None])[:, 0]
+    sky = scene.sky(scene.frame(parameters), parameters, neighbours)
+    residual = scene.data - scene.forward(sky, mean[:, None])[:, 0]
     # The source's scatter adds Σ std_j² (BᵀB)_jj to χ². Random images sent backwards estimate each
     # term apart, where draws of the source would drown it in its neighbours' noise.
-    probes = scene.backward(
-        layers, jax.random.rademacher(probe_key, (len(residual), PROBES), float)
-    )
+    probes = scene.backward(sky, jax.random.rademacher(probe_key, (len(residual), PROBES), float))
     chi2 = residual @ residual + guide.std**2 @ jnp.mean(probes**2, axis=1)
-    constant = jnp.count_nonzero(scene.weight) * np.log(2 * np.pi)
+    constant = jnp.count_nonzero(scene.instrument.weight) * np.log(2 * np.pi)
 
     source = jnp.sum(guide.mean**2 + guide.std**2 - 1 - 2 * jnp.log(guide.std))
     source += jnp.sum(guide.cross**2)
     centre, width = basis.prior
     factor = guide.lens_factor / width[:, None]
-    lens = jnp.sum(((guide.parameters[LENS] - centre) / width) ** 2) + jnp.sum(factor**2) - 8
+    pull = (guide.parameters[scene.geometry] - centre) / width
+    lens = jnp.sum(pull**2 - 1) + jnp.sum(factor**2)
     lens -= 2 * jnp.log(jnp.diag(factor) + 1e-300).sum()
     return jnp.array([-(chi2 + constant), source + basis.free * lens]) / 2
 
 
-def _guide(basis: Basis, phi: dict[str, Array], stage: int) -> Guide:
+def _guide(scene: Scene, basis: Basis, phi: dict[str, Array], stage: int) -> Guide:
     """Turn Adam's coordinates into a guide. In stage 0 the attached layers are switched off."""
-    grid = len(basis.grid_mean)
+    grid, amplitudes = scene.grid.stop, scene.space.columns(lambda model: model.source.amplitude)
     lens, growth = (basis.free * STRIDE * phi[name] for name in ("lens", "amplitudes"))
     factor = basis.free * (jnp.tril(phi["factor"], -1) + jnp.diag(jnp.exp(jnp.diag(phi["factor"]))))
-    parameters = basis.parameters.at[LENS].add(basis.lens_scale @ lens)
-    parameters = parameters.at[AMPLITUDES].add(growth - 30 * (1 - stage) * jnp.array([0, 1, 1]))
+    parameters = basis.parameters.at[scene.geometry].add(basis.lens_scale @ lens)
+    parameters = parameters.at[amplitudes].add(growth - 30 * (1 - stage) * jnp.array([0, 1, 1]))
 
-    shrink = jnp.exp(-growth[0])  # keeps θ = αξ, and so the image, when the grid's α changes
+    # This keeps θ = αξ, and so the image, when the grid's α changes.
+    shrink = jnp.ones(grid).at[scene.grid].set(jnp.exp(-growth[0]))
     mean = basis.grid_mean + basis.response @ lens + STRIDE * basis.grid_scale @ phi["mean"][:grid]
     cross = basis.response @ factor + basis.free * basis.grid_scale @ phi["cross"]
     std = jnp.exp(phi["std"]).at[:grid].multiply(shrink * basis.std)
     mean = phi["mean"].at[:grid].set(shrink * mean)
-    return Guide(parameters, basis.lens_scale @ factor, mean, shrink * cross, std)
+    return Guide(parameters, basis.lens_scale @ factor, mean, shrink[:, None] * cross, std)
 
 
 @jax.jit
@@ -168,7 +168,7 @@ def _chunk(
     rates: Array,
 ) -> tuple[dict[str, Array], optax.OptState, Guide, Array]:
     def loss(phi: dict[str, Array], key: Array) -> tuple[Array, Array]:
-        terms = elbo_terms(scene, basis, neighbours, _guide(basis, phi, stage), key)
+        terms = elbo_terms(scene, basis, neighbours, _guide(scene, basis, phi, stage), key)
         return terms[1] - terms[0], terms
 
     def step(carry: tuple, inputs: tuple[Array, Array]) -> tuple[tuple, Array]:
@@ -178,25 +178,24 @@ def _chunk(
         return (jax.tree.map(lambda p, d: p - rate * d, phi, direction), state), terms
 
     (phi, state), terms = jax.lax.scan(step, (phi, state), (jax.random.split(key, CHUNK), rates))
-    return phi, state, _guide(basis, phi, stage), terms.mean(0)
+    return phi, state, _guide(scene, basis, phi, stage), terms.mean(0)
 
 
 @jax.jit
 def _basis(scene: Scene, parameters: Array, neighbours: Array, prior: tuple, free: float) -> Basis:
-    pixels = scene.frame(parameters[LENS])[0]
-    layers = scene.layers(pixels, parameters, neighbours)
-    precision = conditional.grid_precision(scene, layers)
-    grid, covariance = len(precision), jnp.linalg.inv(precision)
-    mean = covariance @ scene.backward(layers, scene.data[:, None])[:grid]
+    def sky(parameters: Array) -> Sky:
+        return scene.sky(scene.frame(parameters), parameters, neighbours)
+
+    smooth = conditional.smooth_part(scene, sky(parameters))
+    mean = smooth.solve(scene.data)
 
     def image(lens: Array) -> Array:
-        moved = scene.layers(scene.frame(lens)[0], parameters, neighbours)
-        return scene.forward(moved, jnp.pad(mean, ((0, 2 * len(scene.data)), (0, 0))))[:, 0]
+        xi = jnp.pad(mean, (0, scene.parameter_count - len(mean)))
+        return scene.forward(sky(parameters.at[scene.geometry].set(lens)), xi[:, None])[:, 0]
 
-    jacobian = jax.jacfwd(image)(parameters[LENS])
-    projected = scene.backward(layers, jacobian)[:grid]
-    curvature = jacobian.T @ jacobian - projected.T @ covariance @ projected
-    lens_scale = jnp.linalg.cholesky(jnp.linalg.inv(curvature + jnp.diag(prior[1] ** -2)))
-    response, std = -covariance @ projected @ lens_scale, jnp.diag(precision) ** -0.5
-    grid_scale = jnp.linalg.cholesky(covariance)
-    return Basis(parameters, lens_scale, mean[:, 0], grid_scale, response, std, prior, free)
+    jacobian = jax.jacfwd(image)(parameters[scene.geometry])
+    curvature = smooth.curvature(jacobian) + jnp.diag(prior[1] ** -2)
+    lens_scale = jnp.linalg.cholesky(jnp.linalg.inv(curvature))
+    response, std = -smooth.solve(jacobian) @ lens_scale, (smooth.factor**2).sum(1) ** -0.5
+    grid_scale = jnp.linalg.cholesky(smooth.inverse())
+    return Basis(parameters, lens_scale, mean, grid_scale, response, std, prior, free)

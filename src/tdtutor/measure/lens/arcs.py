@@ -6,13 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from tdtutor.sources.observation import Observation
-
-DETECTION, OUTLINE = 6.0, 3.0  # an arc peaks above 6σ after smoothing, and extends down to 3σ
-
-
-class FitError(ValueError):
-    """The image has no lens model that can be trusted; the message says why."""
+from tdtutor.measure.lens.criteria import DETECTION, OUTLINE, FitError
+from tdtutor.measure.lens.observation import Observation
 
 
 class Arcs(NamedTuple):

@@ -15,14 +15,10 @@ from itertools import combinations, count
 
 import numpy as np
 
+from tdtutor.delays.model import Image
 from tdtutor.measure.curves import LightCurve
-from tdtutor.measure.model import Image, Parameters
-from tdtutor.measure.noise import Alone
-
-SAME_NIGHT = 0.3
-"""Days within which two images' measurements may share an error."""
-HARMLESS = 0.45
-"""The coupling up to which mocks show no pull towards zero."""
+from tdtutor.measure.delays.alone import Alone
+from tdtutor.measure.delays.criteria import SAME_NIGHT, confounded
 
 
 def coupled(curve: Alone, earlier: Sequence[Alone]) -> Image:
@@ -36,22 +32,15 @@ def coupled(curve: Alone, earlier: Sequence[Alone]) -> Image:
     return curve.image._replace(regressor=curve.noise * total / np.maximum(sharing, 1))
 
 
-def widening(samples: Parameters) -> float:
-    """The factor by which the delays' posterior is too narrow, as measured on mocks."""
-    return float(np.sqrt(1 + 0.5 * np.max(samples.coupling.mean(axis=0) ** 2)))
-
-
-def confounded(members: Sequence[Alone], samples: Parameters, cadence: float) -> list[set[str]]:
+def close_pairs(
+    members: Sequence[Alone], draws: dict[str, np.ndarray], cadence: float
+) -> list[set[str]]:
     """The pairs of images whose delay is so short that shared errors could be bending it."""
     pairs = []
-    for (i, earlier), (j, later) in combinations(enumerate(members), 2):
-        gap, coupling = samples.delay[:, j] - samples.delay[:, i], samples.coupling[:, j]
-        close = abs(gap.mean()) < max(1.5 * cadence, 3 * gap.std())
-        shared = _match(later.image.t, earlier.image.t)[1]
-        possible = abs(coupling.mean()) + 2 * coupling.std() > HARMLESS
-        # At zero the quasar itself absorbs shared errors, so a low coupling proves nothing.
-        at_zero = abs(gap.mean()) < 0.1 * cadence
-        if shared.mean() > 0.1 and (at_zero or (close and possible)):
+    for earlier, later in combinations(members, 2):
+        gap = draws[f"delay_{later.name}"] - draws.get(f"delay_{earlier.name}", 0.0)
+        shared = _match(later.image.t, earlier.image.t)[1].mean()
+        if confounded(gap, draws[f"coupling_{later.name}"], shared, cadence):
             pairs.append({earlier.name, later.name})
     return pairs
 

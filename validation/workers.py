@@ -1,4 +1,4 @@
-"""The process pool that the studies of ``tdtutor.fit`` share."""
+"""The process pool that the studies share."""
 
 import multiprocessing
 import os

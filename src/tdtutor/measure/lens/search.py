@@ -8,22 +8,24 @@ import cmath
 from collections.abc import Callable
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.linalg import cho_solve
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from tdtutor.inference.space import Space
 from tdtutor.lensing.imaging import Footprints, footprints
 from tdtutor.lensing.powerlaw import Lens
-from tdtutor.sources.arcs import Arcs
+from tdtutor.measure.lens.arcs import Arcs
+from tdtutor.measure.lens.model import at_centres, lens_priors, main_lens, trace_pixels
+from tdtutor.measure.lens.observation import Observation
+from tdtutor.sources.conditional import Explicit
 from tdtutor.sources.layers import grid_transfer
-from tdtutor.sources.observation import Observation
-from tdtutor.sources.scene import centroid, lens_bounds, lens_prior, trace_pixels
+from tdtutor.sources.lights import Frame, centroid
 
 ROUNDS = ((54, 4, False), (16, 5, False), (6, 8, True))  # lenses kept, steps each, slope free
 BRIGHTEST = 256
@@ -63,30 +65,41 @@ class Trial(NamedTuple):
 
 
 def search(
-    observation: Observation, arcs: Arcs, progress: Callable[[str], None] = lambda message: None
+    observation: Observation,
+    arcs: Arcs,
+    progress: Callable[[str], None] = lambda message: None,
+    masses: Any = (),
 ) -> Lens:
-    """Descend from many lenses, dropping the worst as they fall behind."""
+    """Descend from many lenses, dropping the worst as they fall behind.
+
+    Any further ``masses`` stay at the centres of their priors.
+    """
+    space = Space.of((*lens_priors(arcs.radius), at_centres(masses)))
     distance = np.abs(observation.position)
     distance /= max(distance[arcs.light > 0].max(), 1.7 * arcs.radius)
-    evaluate = partial(
-        _evaluate, _bin(observation, arcs, distance, COARSE), COARSE.side, arcs.radius
-    )
-    starts = _starts(observation, arcs) + _focused_starts(observation, arcs)
-    trials = [evaluate(start) for start in starts]
+    evaluate = partial(_evaluate, _bin(observation, arcs, distance, COARSE), COARSE.side, space)
+    starts = [space.pack(lens._asdict()) for lens in _starts(observation, arcs)]
+    trials = [evaluate(start) for start in starts + _focused_starts(observation, arcs, space)]
     for keep, steps, free_slope in ROUNDS:
         progress(f"searching among {len(trials[:keep])} lenses")
-        trials = _rank([_descend(evaluate, trial, steps, free_slope) for trial in trials[:keep]])
+        free = _free(space, free_slope)
+        trials = _rank(space, [_descend(evaluate, trial, steps, free) for trial in trials[:keep]])
 
     # A double is also fitted roughly with its two images' roles swapped. Finer pixels tell.
     progress("refining the best lenses")
     lenses = [trial.lens for trial in trials[:FINALISTS] if trial.loss < 1.5 * trials[0].loss]
-    distance = np.min([_source_distance(observation, arcs, lens) for lens in lenses], axis=0)
-    evaluate = partial(_evaluate, _bin(observation, arcs, distance, FINE), FINE.side, arcs.radius)
-    trials = _rank([_descend(evaluate, evaluate(lens), 8, True) for lens in lenses])
-    return Lens(*trials[0].lens.tolist())
+    distance = np.min([_source_distance(observation, arcs, space.unpack(x)) for x in lenses], 0)
+    evaluate = partial(_evaluate, _bin(observation, arcs, distance, FINE), FINE.side, space)
+    trials = _rank(space, [_descend(evaluate, evaluate(x), 8, _free(space, True)) for x in lenses])
+    return main_lens(space.values(trials[0].lens))
 
 
-def _starts(observation: Observation, arcs: Arcs) -> list[NDArray[np.float64]]:
+def _free(space: Space, slope: bool) -> NDArray:
+    """The columns that may move. The slope runs away if it is freed before the images line up."""
+    return np.flatnonzero([slope or name != "gamma" for name in space.names])
+
+
+def _starts(observation: Observation, arcs: Arcs) -> list[Lens]:
     """Lenses of several sizes and shapes, about several centres."""
     z, weight = observation.position[arcs.light > 0], arcs.light[arcs.light > 0]
     circle = np.column_stack([2 * z.real, 2 * z.imag, np.ones(z.size)]) * weight[:, None]
@@ -99,11 +112,11 @@ def _starts(observation: Observation, arcs: Arcs) -> list[NDArray[np.float64]]:
         for size, turn in product(range(3), range(4)):
             e = (0.08, 0.18)[(size + index) % 2] * np.exp(1j * np.pi * (turn / 2 + size / 6))
             theta_E = radius * (0.72, 0.88, 1.03)[size]
-            starts.append(np.array(Lens(theta_E, 2.0, e.real, e.imag, centre.real, centre.imag)))
+            starts.append(Lens(theta_E, 2.0, e.real, e.imag, centre.real, centre.imag))
     return starts
 
 
-def _focused_starts(observation: Observation, arcs: Arcs) -> list[NDArray[np.float64]]:
+def _focused_starts(observation: Observation, arcs: Arcs, space: Space) -> list[NDArray]:
     """Isothermal lenses that bring the brightest pixels closest together in the source plane.
 
     They lie in the narrow basin of a compact source seen four times, which a grid can miss.
@@ -111,36 +124,37 @@ def _focused_starts(observation: Observation, arcs: Arcs) -> list[NDArray[np.flo
     stride = max(1, np.count_nonzero(arcs.light > 0.3 * arcs.light.max()) // BRIGHTEST)
     index = np.argsort(-arcs.light, axis=None)[::stride][:BRIGHTEST]
     position, light = observation.position.ravel()[index], arcs.light.ravel()[index]
-    mean, std = lens_prior(arcs.radius)
+    axes = np.diag(space.std)[_free(space, False)]
 
     def lens(pull: NDArray) -> NDArray:
-        return np.clip(mean + std * np.insert(pull, 1, 0.0), *lens_bounds(arcs.radius))
+        return space.clip(space.mean + pull @ axes)
 
     def residuals(pull: NDArray, weight: NDArray, tolerance: float) -> NDArray:
-        x, y, *_ = jax.device_get(trace_pixels(Lens(*lens(pull).tolist()), position, 0.0))
+        x, y, *_ = jax.device_get(trace_pixels(space.unpack(lens(pull)), position, 0.0))
         offsets = np.sqrt(weight) * [x - weight @ x, y - weight @ y]
         return np.r_[offsets.ravel() / (tolerance * arcs.radius), pull]
 
     weights = [w / w.sum() for w in ((light / light.max()) ** power for power in (1, 5))]
-    settings = product(weights, (0.002, 0.01, 0.04))
-    return [lens(least_squares(residuals, np.zeros(7), args=s, max_nfev=15).x) for s in settings]
+    settings, start = product(weights, (0.002, 0.01, 0.04)), np.zeros(len(axes))
+    return [lens(least_squares(residuals, start, args=s, max_nfev=15).x) for s in settings]
 
 
-def _rank(trials: list[Trial]) -> list[Trial]:
+def _rank(space: Space, trials: list[Trial]) -> list[Trial]:
     """Best first, leaving out any that has joined a better one."""
     kept: list[Trial] = []
     for trial in sorted(trials, key=lambda trial: trial.loss):
-        radius = trial.lens[0]
-        near = np.array([0.04 * radius, 0.3, 0.06, 0.06, 0.06 * radius, 0.06 * radius, 0.05, 0.05])
+        radius = space.values(trial.lens)["theta_E"]
+        alike = Lens(0.04 * radius, 0.3, 0.06, 0.06, 0.06 * radius, 0.06 * radius, 0.05, 0.05)
+        near = space.pack(alike._asdict())
         if all(np.any(np.abs(trial.lens - other.lens) > near) for other in kept):
             kept.append(trial)
     return kept
 
 
-def _source_distance(observation: Observation, arcs: Arcs, lens: NDArray) -> NDArray:
+def _source_distance(observation: Observation, arcs: Arcs, lens: Any) -> NDArray:
     """How far from the source each pixel's ray lands, as a share of the grid's reach."""
     position = observation.position.ravel()
-    pixels = jax.device_get(trace_pixels(Lens(*lens.tolist()), position, observation.pixel_scale))
+    pixels = jax.device_get(trace_pixels(lens, position, observation.pixel_scale))
     centre, size = centroid(pixels, arcs.light.ravel() / arcs.light.sum())
     return np.abs(pixels.position - centre).reshape(arcs.light.shape) / (REACH * size)
 
@@ -170,21 +184,20 @@ def _bin(observation: Observation, arcs: Arcs, distance: NDArray, stage: Stage) 
 
 
 @partial(jax.jit, static_argnames="side")
-def _misfit(binned: Binned, side: int, lens: Array) -> tuple[Array, Array, Array, Array]:
+def _misfit(binned: Binned, side: int, space: Space, lens: Array) -> tuple[Array, ...]:
     """yᵀS⁻¹y, ln det S, and the gradient and curvature of half the first."""
 
     def follow(lens: Array) -> tuple[Footprints, Footprints]:
-        pixels = footprints(Lens(*lens), binned.position, binned.width)
-        centre, size = centroid(pixels, binned.anchor)
-        return (pixels.moved(centre, 1 / size),) * 2
+        pixels = footprints(space.unpack(lens), binned.position, binned.width)
+        return (Frame.following(pixels, binned.anchor, 1.0).pixels,) * 2
 
     slopes, pixels = jax.jacfwd(follow, has_aux=True)(lens)
     nodes, spacing = jnp.linspace(-REACH, REACH, side, retstep=True)
     x, y, length = jnp.tile(nodes, side), jnp.repeat(nodes, side), spacing / 0.85
     envelope = 2 / (1 + x**2 + y**2)
     matrix = envelope[:, None] * grid_transfer(pixels, x, y, spacing, length) * binned.weight
-    factor = jnp.linalg.cholesky(jnp.eye(side**2) + matrix @ matrix.T)
-    source = cho_solve((factor, True), matrix @ binned.data)
+    grid = Explicit.of(matrix)
+    source = grid.solve(binned.data)
 
     # A Gaussian's gradient is Σ⁻¹(q − β) times itself, so first moments give the source's.
     model, moment_x, moment_y = jnp.stack([source, source * x, source * y]) @ matrix
@@ -192,26 +205,25 @@ def _misfit(binned: Binned, side: int, lens: Array) -> tuple[Array, Array, Array
     xx, xy, yy = pixels.xx + length**2 / 2, pixels.xy, pixels.yy + length**2 / 2
     jacobian = (slopes.x.T * (yy * dx - xy * dy) + slopes.y.T * (xx * dy - xy * dx)).T
     jacobian /= (xx * yy - xy**2)[:, None]
-    residual, projected = binned.data - model, matrix @ jacobian
-    curvature = jacobian.T @ jacobian - projected.T @ cho_solve((factor, True), projected)
-    log_det = 2 * jnp.log(jnp.diag(factor)).sum()
-    return residual @ binned.data, log_det, -residual @ jacobian, curvature
+    residual, log_det = binned.data - model, 2 * jnp.log(jnp.diag(grid.factor)).sum()
+    return residual @ binned.data, log_det, -residual @ jacobian, grid.curvature(jacobian)
 
 
-def _evaluate(binned: Binned, side: int, radius: float, lens: NDArray[np.float64]) -> Trial:
-    mean, std = lens_prior(radius)
-    lens = np.clip(lens, *lens_bounds(radius))
-    misfit, log_det, gradient, curvature = jax.device_get(_misfit(binned, side, lens))
-    pull = (lens - mean) / std
-    loss = np.nan_to_num((misfit + log_det + pull @ pull) / 2, nan=np.inf)
-    return Trial(lens, float(loss), gradient + pull / std, curvature + np.diag(std**-2))
+def _evaluate(binned: Binned, side: int, space: Space, lens: NDArray[np.float64]) -> Trial:
+    lens = space.clip(lens)
+    misfit, log_det, gradient, curvature = jax.device_get(_misfit(binned, side, space, lens))
+    prior = space.log_prior(lens) - space.log_prior(space.mean)
+    loss = float(np.nan_to_num((misfit + log_det) / 2 - prior, nan=np.inf))
+    return Trial(
+        lens, loss, gradient - space.prior_gradient(lens), curvature + space.prior_precision
+    )
 
 
 def _descend(
-    evaluate: Callable[[NDArray[np.float64]], Trial], trial: Trial, steps: int, free_slope: bool
+    evaluate: Callable[[NDArray[np.float64]], Trial], trial: Trial, steps: int, free: NDArray
 ) -> Trial:
-    """Levenberg–Marquardt. The slope runs away if it is freed before the images line up."""
-    free, damping = np.flatnonzero((np.arange(8) != 1) | free_slope), 1e-3
+    """Levenberg–Marquardt, in the ``free`` columns."""
+    damping = 1e-3
     for _ in range(steps):
         curvature, lens = trial.curvature[np.ix_(free, free)], trial.lens.copy()
         damped = curvature + damping * np.diag(np.diag(curvature))

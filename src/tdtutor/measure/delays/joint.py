@@ -6,17 +6,17 @@ where it could only spoil the others' delays, and is tried again whenever the gr
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdtutor import checks
 from tdtutor.measure.curves import LightCurve, check_system
-from tdtutor.measure.model import Parameters
+from tdtutor.measure.delays.alone import Alone, fit_alone
+from tdtutor.measure.delays.criteria import widening
+from tdtutor.measure.delays.nights import close_pairs, take_turns
+from tdtutor.measure.delays.placement import Group, Placement, place
 from tdtutor.measure.modes import Delay
-from tdtutor.measure.nights import confounded, take_turns, widening
-from tdtutor.measure.noise import Alone, fit_alone
-from tdtutor.measure.placement import Group, Placement, place, start_group
 
 DRAWS = 2000
 
@@ -44,13 +44,15 @@ class Measurement(NamedTuple):
 def measure(
     curves: Sequence[LightCurve],
     *,
+    signals: Any = (),
     max_delay: float | None = None,
     seed: int = 0,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Measurement:
     """The delay of each curve behind the first, under a flat prior over ± ``max_delay`` days.
 
-    By default that is the whole time that the curves span. ``progress`` is told each stage.
+    By default that is the whole time that the curves span. The ``signals`` are added to the default
+    model, and ``progress`` is told each stage.
     """
     check_system(curves)
     reach = float(np.ptp(np.concatenate([curve.t for curve in curves])))
@@ -61,14 +63,13 @@ def measure(
 
     def attempt(used: Sequence[LightCurve]) -> tuple[list[Alone], dict[str, Placement], Placement]:
         progress("fitting each curve alone")
-        alone = [fit_alone(curve) for curve in used]
-        return alone, *_grow(alone, reach, cadence, rng, progress)
+        alone = [fit_alone(curve, signals) for curve in used]
+        return alone, *_grow(alone, signals, reach, cadence, rng, progress)
 
     used, pairs = list(curves), []
     alone, placements, last = attempt(used)
     if last.delay.detected:
-        samples = Parameters.unpack(last.posterior.resample(rng, DRAWS).x)
-        pairs = confounded(last.group.members, samples, min(cadence.values()))
+        pairs = close_pairs(last.group.members, last.draws(rng, DRAWS), min(cadence.values()))
     if pairs:
         progress("shared errors could bend so short a delay: again, on alternate nights")
         used = take_turns(curves, pairs)
@@ -83,13 +84,14 @@ def measure(
 
 def _grow(
     alone: list[Alone],
+    signals: Any,
     reach: float,
     cadence: dict[str, float],
     rng: np.random.Generator,
     progress: Callable[[str], None],
 ) -> tuple[dict[str, Placement], Placement]:
     """Each image's last placement, and the last detection or, failing any, the likeliest pair."""
-    group = start_group(alone[0])
+    group = Group.of(alone[0])
     waiting = sorted(alone[1:], key=lambda curve: -curve.quality)
     placements: dict[str, Placement] = {}
     last, failures = None, 0
@@ -97,7 +99,7 @@ def _grow(
         curve = waiting.pop(0)
         progress(f"searching ±{reach:.0f} days for image {curve.name}")
         step = min(cadence[one.name] for one in [*group.members, curve])
-        placements[curve.name] = placement = place(group, curve, reach, step, rng)
+        placements[curve.name] = placement = place(group, curve, signals, reach, step, rng)
         if placement.delay.detected:
             last, group, failures = placement, placement.group, 0
         else:
@@ -110,29 +112,14 @@ def _collect(
     placements: dict[str, Placement], last: Placement, rng: np.random.Generator
 ) -> tuple[dict[str, Delay], dict[str, np.ndarray]]:
     """The delays and the samples: from the ``last`` joint fit for every image that is in it."""
-    names = [member.name for member in last.group.members]
-    joint = last.posterior.resample(rng, DRAWS)
-    p = Parameters.unpack(joint.x)
-    delays, draws = {}, {}
-    for name, (delay, posterior, _) in placements.items():
-        if name in names:
-            column = p.delay[:, names.index(name)]
-        else:
-            column = posterior.resample(rng, DRAWS).x[:, -1]
+    joint, delays, draws = last.draws(rng, DRAWS), {}, {}
+    factor = widening([joint[f"coupling_{member.name}"] for member in last.group.members[1:]])
+    for name, placement in placements.items():
+        key, delay = f"delay_{name}", placement.delay
+        column = joint.pop(key) if key in joint else placement.draws(rng, DRAWS)[key]
         if delay.detected:
             median = float(np.median(column))
-            column = median + widening(p) * (column - median)
+            column = median + factor * (column - median)
             delay = delay.refined(median, float(column.std()))
-        delays[name], draws[f"delay_{name}"] = delay, column
-    matern = (joint.kernel != "exponential").astype(float)
-    return delays, {**draws, **_hyperparameters(p, names), "matern": matern}
-
-
-def _hyperparameters(p: Parameters, names: list[str]) -> dict[str, np.ndarray]:
-    draws = {"amplitude": np.exp(p.log_amplitude), "length_scale": np.exp(p.log_length_scale)}
-    for i, name in enumerate(names):
-        draws[f"microlensing_{name}"] = np.exp(p.log_microlensing[:, i])
-        draws[f"error_scale_{name}"] = np.exp(p.log_error_scale[:, i])
-        if i:
-            draws[f"coupling_{name}"] = p.coupling[:, i]
-    return draws
+        delays[name], draws[key] = delay, column
+    return delays, draws | joint
