@@ -1,9 +1,7 @@
 """``tdtutor.fit``: from anyone's light curves to their delays, in one call."""
 
-import json
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,9 @@ from typing import Any
 import pandas as pd
 
 from tdtutor.display import delay_report
+from tdtutor.display.notebook import Progress, reporting
+from tdtutor.files import provenance, saving
+from tdtutor.files.delay_record import delay_record, marked_draws
 from tdtutor.files.light_curves import read_light_curves
 from tdtutor.measure.modes import Delay
 from tdtutor.measure.system import Measurement, measure
@@ -23,7 +24,7 @@ def fit(
     reference: str | None = None,
     max_delay: float | None = None,
     seed: int = 0,
-    progress: Callable[[str], None] = lambda stage: None,
+    progress: Progress | None = None,
 ) -> "DelayFit":
     """Measure the time delays of one lens, with no starting guess.
 
@@ -37,7 +38,8 @@ def fit(
         max_delay: Half the width of the delays' flat prior, in days. By default it is the whole
             time that the curves span.
         seed: For the sampling.
-        progress: Called with a few words at each stage; try ``print``.
+        progress: Called with a few words at each stage; try ``print``. By default a notebook shows
+            them, and a script does not.
 
     Raises:
         ValueError: If the data are malformed, ambiguous or too large; the message names the cause.
@@ -47,14 +49,29 @@ def fit(
         if reference not in (names := [curve.name for curve in curves]):
             raise ValueError(f"there is no image {reference}; the images are {', '.join(names)}")
         curves.sort(key=lambda curve: curve.name != reference)
-    return DelayFit(measure(curves, max_delay=max_delay, seed=seed, progress=progress))
+    with reporting(progress, "fit") as report:
+        measurement = measure(curves, max_delay=max_delay, seed=seed, progress=report)
+    parts = [data, *more] if more or not isinstance(data, list | tuple) else data
+    files = [part for part in parts if isinstance(part, str | os.PathLike)]
+    inputs = [provenance.of_file(file) for file in files]
+    settings = {"flux": flux, "reference": reference, "max_delay": max_delay, "seed": seed}
+    name = provenance.stem(files[0]) if files else "lens"
+    return DelayFit(measurement, name, provenance.stamp(settings, inputs))
 
 
 @dataclass(frozen=True)
 class DelayFit:
-    """The result of ``fit``. It prints as a table, and in a notebook it adds the figure."""
+    """The result of ``fit``. It prints as a table, and in a notebook it adds the figure.
+
+    Attributes:
+        measurement: All that the fit found.
+        name: What `save` calls its files: the input file's name, or ``lens``.
+        provenance: The version, the settings, and the inputs with their hashes.
+    """
 
     measurement: Measurement
+    name: str = "lens"
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
     def reference(self) -> str:
@@ -71,12 +88,13 @@ class DelayFit:
         """Equally weighted ``anesthetic.Samples`` of ``delay_B``, … and the hyperparameters.
 
         The detected delays are drawn jointly, from their main mode. Any other delay is drawn from
-        its whole posterior.
+        its whole posterior, and its label says that it is not detected.
         """
         from anesthetic import Samples
 
         draws = pd.DataFrame(self.measurement.draws)
-        return Samples(draws, labels={name: delay_report.plain(name) for name in draws})
+        labels = map(delay_report.plain, marked_draws(self.measurement))
+        return Samples(draws, labels=dict(zip(draws, labels, strict=True)))
 
     def plot(self) -> Any:
         """A figure of the posterior, the shifted curves, the microlensing and the residuals."""
@@ -85,38 +103,26 @@ class DelayFit:
         return draw_fit(self.measurement)
 
     def to_dict(self) -> dict[str, Any]:
-        """The delays as plain numbers, as ``tdtutor fit --json`` prints them."""
-        delays = {
-            name: {
-                "median": delay.median,
-                "std": delay.std,
-                "detected": delay.detected,
-                "modes": [
-                    {"median": mode.median, "std": mode.std, "probability": mode.probability}
-                    for mode in delay.modes
-                ],
-                "log_bayes_factor": delay.log_bayes_factor,
-                "doubt": delay.doubt or None,
-            }
-            for name, delay in self.delays.items()
-        }
-        return {"reference": self.reference, "delays": delays}
+        """The result and its provenance as plain data, as ``tdtutor fit --json`` prints them."""
+        return provenance.plain_data(delay_record(self.measurement) | self.provenance)
 
     def save(
-        self, folder: str | os.PathLike, name: str = "lens", *, overwrite: bool = False
+        self, folder: saving.Folder, name: str | None = None, *, overwrite: bool = False
     ) -> list[Path]:
         """Write the delays, the samples and the figure into ``folder``, and return their paths.
+
+        Either all three are written or none is. By default they are named after the input.
 
         Raises:
             FileExistsError: If any of them exists, unless ``overwrite`` is set.
         """
-        summary, samples, picture = paths = output_paths(folder, name, overwrite=overwrite)
-        figure = self.plot()
-        summary.parent.mkdir(parents=True, exist_ok=True)
-        summary.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")
-        pd.DataFrame(self.measurement.draws).to_csv(samples, index=False, float_format="%.8g")
-        figure.savefig(picture)
-        return paths
+        contents = (
+            saving.as_json(self.to_dict()),
+            saving.as_chain(marked_draws(self.measurement)),
+            saving.as_png(self.plot()),
+        )
+        files = dict(zip(file_names(name or self.name), contents, strict=True))
+        return saving.write_all(folder, files, overwrite=overwrite)
 
     def __repr__(self) -> str:
         return delay_report.as_text(self.measurement)
@@ -128,16 +134,6 @@ class DelayFit:
         return delay_report.as_html(self.measurement) + image_tag(encode(self.plot()), DESCRIPTION)
 
 
-def output_paths(folder: str | os.PathLike, name: str, *, overwrite: bool) -> list[Path]:
-    """The files that ``DelayFit.save`` would write, refused if that would lose anything."""
-    folder = Path(folder).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file, not a folder")
-    paths = [folder / f"{name}_{end}" for end in ("delays.json", "samples.csv", "fit.png")]
-    for path in paths:
-        if not overwrite and os.path.lexists(path):
-            raise FileExistsError(
-                f"{path} exists; choose another folder, or give --overwrite "
-                "(in Python, overwrite=True)"
-            )
-    return paths
+def file_names(name: str) -> list[str]:
+    """The files that `DelayFit.save` writes."""
+    return [f"{name}_{end}" for end in ("delays.json", "samples.csv", "fit.png")]

@@ -1,15 +1,20 @@
 """From an image to a lens and its source, in one call."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tdtutor.checks import count
-from tdtutor.files.images import read_image
+from tdtutor.display.images import DESCRIPTION, lens_table, summary_figure
+from tdtutor.display.notebook import Progress, reporting
+from tdtutor.display.page import encode, image_tag
+from tdtutor.files import provenance, saving
+from tdtutor.files.images import as_fits, read_image, split_extension
 from tdtutor.lensing.imaging import render
 from tdtutor.lensing.powerlaw import Lens
 from tdtutor.sources import checks, evidence, posterior
@@ -19,14 +24,24 @@ from tdtutor.sources.posterior import SourceMap
 from tdtutor.sources.scene import LENS, Scene, choose
 from tdtutor.sources.search import search
 
-__all__ = ["FitError", "Reconstruction", "reconstruct"]
+__all__ = ["FitError", "Reconstruction", "RefusedFit", "reconstruct"]
 
 Image = ArrayLike | str | os.PathLike[str]
+RESULTS = ("source_mean.fits", "source_std.fits", "residuals.fits", "summary.png", "lens.json")
+REFUSED = ("refused_model.fits", "refused_residuals.fits", "refused_summary.png", "refused.json")
+
+
+class RefusedFit(FitError):
+    """A finished fit that failed a test. ``attempt`` holds its last model and residuals."""
+
+    attempt: "Reconstruction"
 
 
 @dataclass(frozen=True)
 class Reconstruction:
     """A lens and its source. Brightness is in the image's unit, and angles are in arcseconds.
+
+    It prints as a table, and in a notebook it adds the figure.
 
     Attributes:
         lens: The posterior mean, with lenstronomy's names and conventions.
@@ -39,18 +54,22 @@ class Reconstruction:
         observation: The checked inputs.
         scene: The fitted pixels and their model, for `tdtutor.sources`.
         fit: All parameters with their covariance, the lens's first.
+        provenance: The version, the settings, and the inputs with their hashes.
+        refusal: Empty, except in the ``attempt`` of a `RefusedFit`, where it says what failed.
     """
 
     lens: Lens
     lens_std: Lens
     reduced_chi2: float
-    source: SourceMap = field(repr=False)
-    source_std: SourceMap = field(repr=False)
-    model: NDArray[np.float64] = field(repr=False)
-    fitted: NDArray[np.bool_] = field(repr=False)
-    observation: Observation = field(repr=False)
-    scene: Scene = field(repr=False)
-    fit: evidence.Fit = field(repr=False)
+    source: SourceMap
+    source_std: SourceMap
+    model: NDArray[np.float64]
+    fitted: NDArray[np.bool_]
+    observation: Observation
+    scene: Scene
+    fit: evidence.Fit
+    provenance: dict[str, Any] = field(default_factory=dict)
+    refusal: str = ""
 
     @property
     def residuals(self) -> NDArray[np.float64]:
@@ -64,10 +83,43 @@ class Reconstruction:
         return posterior.draw(self.scene, self.fit, count("number", number), rng)
 
     def summary(self) -> dict[str, Any]:
-        """The lens and the goodness of fit, as plain data."""
+        """The lens, its covariance, the goodness of fit and the provenance, as plain data."""
         rows = zip(Lens._fields, self.lens, self.lens_std, strict=True)
         lens = {name: {"mean": mean, "std": std} for name, mean, std in rows}
-        return {"lens": lens, "reduced_chi2": self.reduced_chi2}
+        covariance = {"parameters": list(lens), "matrix": self.fit.covariance[LENS, LENS]}
+        record = {"lens": lens, "reduced_chi2": self.reduced_chi2, "covariance": covariance}
+        if self.refusal:  # so that no reader of "lens" can take it for a result
+            record = {"refused": self.refusal, "last_attempt": record}
+        return provenance.plain_data(record | self.provenance)
+
+    def plot(self) -> Any:
+        """A figure of the image, the model, the residuals and the source."""
+        return summary_figure(self)
+
+    def save(self, folder: saving.Folder, *, overwrite: bool = False) -> list[Path]:
+        """Write the source, the residuals, the figure and ``lens.json``, and return their paths.
+
+        Either all are written or none is. A refused fit writes its model in place of the source,
+        and all of its files have names that begin with ``refused``.
+
+        Raises:
+            FileExistsError: If any of them exists, unless ``overwrite`` is set.
+        """
+        sky = 0j, self.observation.pixel_scale
+        maps: list[Any] = [(self.model, *sky)] if self.refusal else [self.source, self.source_std]
+        contents = [
+            *(as_fits(*image, refusal=self.refusal) for image in [*maps, (self.residuals, *sky)]),
+            saving.as_png(self.plot(), dpi=150),
+            saving.as_json(self.summary()),
+        ]
+        files = dict(zip(REFUSED if self.refusal else RESULTS, contents, strict=True))
+        return saving.write_all(folder, files, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        return lens_table(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>" + image_tag(encode(self.plot()), DESCRIPTION)
 
 
 def reconstruct(
@@ -78,7 +130,7 @@ def reconstruct(
     psf: Image | None = None,
     mask: Image | None = None,
     seed: int = 0,
-    progress: Callable[[str], None] = lambda message: None,
+    progress: Progress | None = None,
 ) -> Reconstruction:
     """Fit a power-law lens with shear, and reconstruct its source, with no starting guess.
 
@@ -92,10 +144,12 @@ def reconstruct(
         psf: At the same pixel scale, with odd sides. It need not be normalised.
         mask: Non-zero where pixels may be used. It is needed only to hide other objects.
         seed: For the simulations inside the fit, whose scatter the error bars include.
-        progress: Called with a line of text at each step, as ``print`` can be.
+        progress: Called with a line of text at each step, as ``print`` can be. By default a
+            notebook shows the steps, and a script does not.
 
     Raises:
-        FitError: If the fit did not converge or does not describe the image.
+        FitError: If the fit did not converge or does not describe the image. If it got as far as a
+            model, the error is a `RefusedFit`, which holds that.
         ValueError: If an input is malformed.
     """
     given = {"image": image, "noise": noise, "psf": psf, "mask": mask}
@@ -104,6 +158,28 @@ def reconstruct(
         for role, value in given.items()
     }
     observation = observe(pixel_scale=pixel_scale, **arrays)
+    inputs = [_describe(role, value) for role, value in given.items() if value is not None]
+    settings = {"pixel_scale": observation.pixel_scale, "seed": count("the seed", seed, least=0)}
+    with reporting(progress, "reconstruct") as report:
+        result = _fit(observation, seed, report)
+        result = replace(result, provenance=provenance.stamp(settings, inputs))
+        if result.refusal:
+            error = RefusedFit(result.refusal)
+            error.attempt = result
+            raise error
+    return result
+
+
+def _describe(role: str, image: Any) -> dict[str, Any]:
+    if isinstance(image, str | os.PathLike):
+        file, extension = split_extension(image)
+        return {"role": role, **provenance.of_file(file), "extension": extension}
+    number = {"value": float(image)} if np.ndim(image) == 0 else {}
+    return {"role": role, **provenance.of_arrays(image), **number}
+
+
+def _fit(observation: Observation, seed: int, progress: Progress) -> Reconstruction:
+    """Every step of the fit. A model that fails a test comes back with its ``refusal``."""
     arcs = find_arcs(observation)
     start = search(observation, arcs, progress)
     checks.check_centre(observation, arcs, start)
@@ -117,8 +193,13 @@ def reconstruct(
     everywhere = render(lens, source, shape, observation.pixel_scale, psf=observation.psf)
     model = np.where(np.isnan(inside), everywhere, inside)
 
-    progress("checking the fit")
-    checks.check_fit(observation, arcs, scene, fit, model)
     lens_std = Lens(*np.sqrt(np.diag(fit.covariance))[LENS].tolist())
     maps = source, source_std, model, ~np.isnan(inside)
-    return Reconstruction(lens, lens_std, fit.reduced_chi2, *maps, observation, scene, fit)
+    result = Reconstruction(lens, lens_std, fit.reduced_chi2, *maps, observation, scene, fit)
+
+    progress("checking the fit")
+    try:
+        checks.check_fit(observation, arcs, scene, fit, model)
+    except FitError as error:
+        return replace(result, refusal=str(error))
+    return result

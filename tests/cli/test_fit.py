@@ -1,6 +1,9 @@
 """``tdtutor fit`` and ``tdtutor.fit``, as a user meets them."""
 
+import hashlib
 import json
+import tomllib
+from pathlib import Path
 
 import anesthetic
 import numpy as np
@@ -77,9 +80,56 @@ def test_out_never_overwrites_unasked(run, tmp_path):
 
 
 def test_the_example_needs_no_files(run):
-    delays = json.loads(run("--example", "--json")[1])["delays"]
+    record = json.loads(run("--example", "--json", "--out", ".")[1])
+    delays = record["delays"]
     for delay, truth in zip(delays.values(), EXAMPLE_DELAYS, strict=True):
         assert delay["detected"] and abs(delay["median"] - truth) < 3.5 * delay["std"]
+
+    samples = pd.read_csv("example_samples.csv").assign(delay_A=0.0)
+    assert record["covariance"]["images"] == ["B", "C", "D"]
+    covariance = samples[["delay_B", "delay_C", "delay_D"]].cov(ddof=0)
+    np.testing.assert_allclose(record["covariance"]["matrix"], covariance, atol=1e-6)
+    assert [p["from"] + p["to"] for p in record["pairs"]] == ["AB", "AC", "AD", "BC", "BD", "CD"]
+    for pair in record["pairs"]:
+        gap = samples[f"delay_{pair['to']}"] - samples[f"delay_{pair['from']}"]
+        assert (pair["median"], pair["std"]) == pytest.approx((gap.median(), gap.std()), rel=1e-3)
+
+
+def test_a_saved_result_says_where_it_came_from(run):
+    TABLE.assign(mag_B=TABLE.mag_B + (TABLE.index == 30)).to_csv("spiked.csv", index=False)
+    result = tdtutor.fit("spiked.csv", max_delay=100, seed=3)
+    summary, samples, _ = result.save("out")
+    assert summary == Path("out/spiked_delays.json")
+    record = json.loads(summary.read_text())
+    assert (record["version"], record["format"]) == (tdtutor.__version__, 2)
+    assert record["settings"].items() >= {"max_delay": 100, "seed": 3}.items()
+    digest = hashlib.sha256(Path("spiked.csv").read_bytes()).hexdigest()
+    assert record["inputs"] == [{"file": "spiked.csv", "sha256": digest}]
+    assert pytest.approx(A.t[30], abs=1e-6) in record["outliers"]["B"]
+    chain = anesthetic.read_chains(samples)
+    assert list(chain.columns) == list(result.measurement.draws)
+    np.testing.assert_allclose(chain.delay_B, result.measurement.draws["delay_B"], rtol=1e-7)
+
+
+def test_an_unusable_folder_is_found_before_the_fit(run):
+    status, _, err = run("lens.csv", "--out", "lens.csv/results")
+    assert status == 1 and "cannot write" in err and "searching" not in err
+
+
+def test_a_full_disk_does_not_lose_the_fit(run, monkeypatch):
+    def full(*args, **options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("tdtutor.files.saving.write_all", full)
+    status, out, err = run("lens.csv", "--out", "results")
+    assert status == 1 and "No space" in err and "B leads A by 2" in out
+
+
+def test_one_version(capsys):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"tdtutor {project['version']}\n"
 
 
 @pytest.mark.parametrize("args", [(), ("lens.csv", "--example")])
@@ -98,10 +148,15 @@ def test_samples_and_a_chosen_reference():
         tdtutor.fit(TABLE, reference="Z")
 
 
-def test_an_undetected_delay_lists_its_modes_and_names_stay_text():
+def test_an_undetected_delay_lists_its_modes_and_names_stay_text(tmp_path):
     name = "<b>$\\oops{$\x1b"
     result = tdtutor.fit({"A": A, name: simulate(1, [], seasons=2)[0]})
     assert "not detected" in str(result) and "Modes of <b>" in str(result)
     assert "\x1b" not in str(result)
     html = result._repr_html_()
     assert "<b>" not in html and "&lt;b&gt;" in html and "<img" in html
+    columns = pd.read_csv(result.save(tmp_path)[1]).columns
+    assert f"undetected_delay_{name}" in columns and f"delay_{name}" not in columns
+    record = result.to_dict()
+    assert record["covariance"] == {"images": [], "matrix": []}
+    assert record["pairs"][0]["median"] is None

@@ -1,3 +1,5 @@
+import hashlib
+import io
 import json
 
 import numpy as np
@@ -7,8 +9,9 @@ from lenstronomy.LensModel.lens_model import LensModel
 from lenstronomy.LightModel.light_model import LightModel
 from scipy.signal import convolve2d
 
+import tdtutor
 from tdtutor.cli import main
-from tdtutor.cli.reconstruct import RESULTS
+from tdtutor.reconstruction import REFUSED, RESULTS
 
 MASS = {"theta_E": 0.9, "gamma": 1.9, "e1": 0.12, "e2": -0.07, "center_x": 0.15, "center_y": -0.1}
 SHEAR = {"gamma1": -0.03, "gamma2": 0.04}
@@ -36,17 +39,27 @@ def arguments(tmp_path, monkeypatch):
     return f"reconstruct lens.fits --noise {UNIT} --pixel-scale 0.08 --psf psf.fits".split()
 
 
-def test_it_recovers_the_lens_and_keeps_earlier_results(arguments, tmp_path, capsys):
+def test_it_recovers_the_lens_and_keeps_earlier_results(arguments, tmp_path, capsys, monkeypatch):
     earlier, folder = tmp_path / "lens-reconstruction", tmp_path / "lens-reconstruction-2"
     earlier.mkdir()
-    assert main([*arguments, "--json"]) == 0
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main([*arguments, "--seed", "1"]) == 0
     printed = capsys.readouterr()
-    summary = json.loads(printed.out)
+    summary = json.loads((folder / "lens.json").read_text())
+    assert f"{summary['lens']['theta_E']['mean']:.4f}".encode() in pipe.buffer.getvalue()
     for name, truth in (MASS | SHEAR).items():
         assert abs(summary["lens"][name]["mean"] - truth) < 3.5 * summary["lens"][name]["std"]
     assert summary["lens"]["theta_E"]["std"] < 0.01
     assert summary["reduced_chi2"] == pytest.approx(1, abs=0.15)
     assert "Newton step 1" in printed.err
+
+    assert summary["version"] == tdtutor.__version__
+    assert summary["settings"] == {"pixel_scale": 0.08, "seed": 1}
+    image, noise, psf = summary["inputs"]
+    assert image["sha256"] == hashlib.sha256((tmp_path / "lens.fits").read_bytes()).hexdigest()
+    assert (noise["value"], psf["file"]) == (UNIT, "psf.fits")
+    stds = [summary["lens"][name]["std"] for name in summary["covariance"]["parameters"]]
+    np.testing.assert_allclose(np.diag(summary["covariance"]["matrix"]), np.square(stds))
 
     assert not any(earlier.iterdir())
     assert {path.name for path in folder.iterdir()} == set(RESULTS)
@@ -56,6 +69,20 @@ def test_it_recovers_the_lens_and_keeps_earlier_results(arguments, tmp_path, cap
     source, header = fits.getdata(folder / "source_mean.fits", header=True)
     assert 10 * UNIT < source.max() < 100 * UNIT
     assert (header["CRVAL1"], header["CRVAL2"]) == pytest.approx((0.2, -0.05), abs=0.04)
+
+
+def test_a_refused_fit_leaves_its_model_clearly_marked(arguments, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("tdtutor.sources.checks.MAX_CHI2", 0.1)
+    assert main([*arguments, "--json", "--out", "out"]) == 1
+    printed = capsys.readouterr()
+    assert "does not describe the image" in printed.err and not printed.out
+    assert {path.name for path in (tmp_path / "out").iterdir()} == set(REFUSED)
+    record = json.loads((tmp_path / "out/refused.json").read_text())
+    assert "lens" not in record and "does not describe" in record["refused"]
+    residuals, header = fits.getdata("out/refused_residuals.fits", header=True)
+    difference = fits.getdata("lens.fits") - fits.getdata("out/refused_model.fits")
+    np.testing.assert_allclose(residuals, difference / UNIT, atol=1e-6)
+    assert header["REFUSED"] is True
 
 
 @pytest.mark.parametrize(

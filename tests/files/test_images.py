@@ -4,7 +4,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 from tdtutor.files import slacs
-from tdtutor.files.images import read_image, write_image
+from tdtutor.files.images import as_fits, read_image
 
 IMAGE = np.arange(12.0).reshape(3, 4)
 
@@ -82,7 +82,7 @@ def test_unreadable_files_are_named(tmp_path):
 
 
 def test_the_header_places_the_pixels(tmp_path):
-    write_image(tmp_path / "a.fits", IMAGE, 1 + 2j, 0.1, overwrite=False)
+    (tmp_path / "a.fits").write_bytes(as_fits(IMAGE, 1 + 2j, 0.1))
     corner = WCS(fits.getheader(tmp_path / "a.fits")).pixel_to_world_values(0, 0)
     np.testing.assert_allclose(corner, [0.85, 1.9])
 

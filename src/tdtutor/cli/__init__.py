@@ -2,8 +2,11 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
+
+from tdtutor import __version__
 
 COMMANDS = {
     "fit": "measure time delays from light curves, with no starting guess",
@@ -13,9 +16,12 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe lacks most of Unicode
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="tdtutor", description="Time delays and source reconstruction for strong lenses."
     )
+    parser.add_argument("--version", action="version", version=f"tdtutor {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         module = importlib.import_module(f"tdtutor.cli.{name}")

@@ -38,11 +38,10 @@ def run(args: argparse.Namespace) -> int:
     systems, status = _systems(args), 0
     for number, system in enumerate(systems, 1):
         record: dict[str, Any] = {"file": system.title}
+        result = None
         try:
             result = _fit(system, args, f"[{number}/{len(systems)}] {system.stem}")
             record |= result.to_dict()
-            if not args.json:
-                print(f"{system.title}\n{result}\n", flush=True)
             if args.out:
                 paths = result.save(args.out, system.stem, overwrite=args.overwrite)
                 print("wrote", *paths, file=sys.stderr)
@@ -52,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
             print(f"tdtutor fit: error: {where}: {record['error']}", file=sys.stderr)
         if args.json:
             print(json.dumps(record), flush=True)
+        elif result is not None:
+            print(f"{system.title}\n{result}\n", flush=True)
     return status
 
 
@@ -78,10 +79,11 @@ def _systems(args: argparse.Namespace) -> list[System]:
 
 
 def _fit(system: System, args: argparse.Namespace, label: str) -> Any:
-    from tdtutor.fitting import fit, output_paths
+    from tdtutor.files.saving import check_writable
+    from tdtutor.fitting import file_names, fit
 
     if args.out:
-        output_paths(args.out, system.stem, overwrite=args.overwrite)
+        check_writable(args.out, file_names(system.stem), overwrite=args.overwrite)
     return fit(
         system.data,
         flux=args.flux,

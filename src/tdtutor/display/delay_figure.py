@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from tdtutor.display import style
 from tdtutor.display.delay_report import plain, with_error
+from tdtutor.display.notebook import NotebookFigure
 from tdtutor.measure.components import components
 from tdtutor.measure.modes import Delay
 from tdtutor.measure.system import Measurement
@@ -27,7 +28,7 @@ def draw_fit(measurement: Measurement) -> Figure:
     delays = measurement.delays
     columns, rows = min(len(delays), ZOOMS_PER_ROW), -(-len(delays) // ZOOMS_PER_ROW)
     with mpl.rc_context(style.SETTINGS):
-        figure = Figure(figsize=(style.WIDTH, 7.4 + 1.6 * rows))
+        figure = NotebookFigure(figsize=(style.WIDTH, 7.4 + 1.6 * rows))
         grid = figure.add_gridspec(3, height_ratios=[2.5, 1.6 * rows, 5])
         top, middle, bottom = (figure.add_subfigure(grid[row]) for row in range(3))
         window = top.subplots()

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from tdtutor.display import style
+from tdtutor.display.notebook import NotebookFigure
 from tdtutor.display.page import settle
 
 if TYPE_CHECKING:
@@ -16,13 +17,15 @@ if TYPE_CHECKING:
 
 RESIDUALS: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -4, "vmax": 4}
 """How residuals are drawn, in units of the noise."""
+DESCRIPTION = "The image, the model and the residuals; the source and its standard deviation."
+REFUSED = "REFUSED: the last attempt, not a lens model"
 BETA = r"\beta_x", r"\beta_y"
 
 
 def panels(columns: int, rows: int = 1, *, height: float | None = None) -> tuple[Figure, Any]:
     """A figure of the book's width, with a flat array of roughly square axes."""
     size = style.WIDTH, height or rows * (style.WIDTH / columns + 0.15)
-    figure = Figure(figsize=size, layout="constrained")
+    figure = NotebookFigure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False).ravel()
 
 
@@ -92,6 +95,8 @@ def summary_figure(result: "Reconstruction") -> Figure:
         source_picture(axes[5], result.source_std, "Standard deviation", bar="brightness", vmin=0)
         axes[3].set_axis_off()
         axes[3].text(0, 0.5, lens_table(result), family="monospace", size="small", va="center")
+        if result.refusal:
+            figure.suptitle(REFUSED, color=style.RED, fontweight="bold")
         settle(figure)
     return figure
 
@@ -100,4 +105,5 @@ def lens_table(result: "Reconstruction") -> str:
     """The lens and the goodness of fit, as lines of text."""
     rows = zip(result.lens._fields, result.lens, result.lens_std, strict=True)
     lines = [f"{name:9}{mean:8.4f} ± {std:.4f}" for name, mean, std in rows]
-    return "\n".join([*lines, f"reduced χ² {result.reduced_chi2:.2f}"])
+    warning = ["REFUSED: no measurement"] if result.refusal else []
+    return "\n".join([*warning, *lines, f"reduced chi² {result.reduced_chi2:.2f}"])

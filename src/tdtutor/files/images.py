@@ -1,5 +1,6 @@
 """FITS images in, FITS images out."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -24,9 +25,7 @@ def read_image(path: str | os.PathLike[str], role: str = "image") -> NDArray[np.
     Of several, it takes the one named for its ``role`` in `EXTENSIONS`, or else the primary one.
     ``"file.fits[2]"`` and ``"file.fits[NAME]"`` choose an extension.
     """
-    name, chosen = os.fspath(path), None
-    if not Path(name).exists() and (match := re.fullmatch(r"(.+)\[(\w+)\]", name)):
-        name, chosen = match[1], match[2].upper()
+    name, chosen = split_extension(path)
     with Path(name).expanduser().open("rb") as file:
         try:
             with fits.open(file, memmap=False) as hdus:
@@ -38,6 +37,14 @@ def read_image(path: str | os.PathLike[str], role: str = "image") -> NDArray[np.
             raise ValueError(f"{name} is not a readable FITS file ({error})") from None
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
+
+
+def split_extension(path: str | os.PathLike[str]) -> tuple[str, str | None]:
+    """The file and the extension in ``"file.fits[NAME]"``."""
+    name = os.fspath(path)
+    if not Path(name).exists() and (match := re.fullmatch(r"(.+)\[(\w+)\]", name)):
+        return match[1], match[2].upper()
+    return name, None
 
 
 def _choose(hdus: fits.HDUList, role: str, chosen: str | None) -> fits.ImageHDU:
@@ -54,10 +61,8 @@ def _choose(hdus: fits.HDUList, role: str, chosen: str | None) -> fits.ImageHDU:
     return found[0]
 
 
-def write_image(
-    path: Path, values: NDArray, center: complex, pixel_scale: float, *, overwrite: bool
-) -> None:
-    """Write an image whose header maps its pixels to arcseconds from the input image's centre."""
+def as_fits(values: NDArray, center: complex, pixel_scale: float, *, refusal: str = "") -> bytes:
+    """A FITS file whose header maps its pixels to arcseconds from the input image's centre."""
     header = fits.Header()
     for axis, label, middle in ((1, "X", center.real), (2, "Y", center.imag)):
         header[f"CTYPE{axis}"] = label, "offset from the centre of the input image"
@@ -65,4 +70,8 @@ def write_image(
         header[f"CRPIX{axis}"] = (values.shape[-axis] + 1) / 2
         header[f"CRVAL{axis}"] = middle
         header[f"CDELT{axis}"] = pixel_scale
-    fits.writeto(path, values, header, overwrite=overwrite)
+    if refusal:
+        header["REFUSED"] = True, "the last attempt, not a lens model"
+        header["COMMENT"] = refusal.encode("unicode_escape").decode()
+    fits.writeto(file := io.BytesIO(), values, header)
+    return file.getvalue()
