@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tdtutor.checks import count
@@ -15,14 +16,16 @@ from tdtutor.display.notebook import Progress, reporting
 from tdtutor.display.page import encode, image_tag
 from tdtutor.files import provenance, saving
 from tdtutor.files.images import as_fits, read_image, split_extension
-from tdtutor.lensing.imaging import render
 from tdtutor.lensing.powerlaw import Lens
-from tdtutor.sources import checks, evidence, posterior
-from tdtutor.measure.lens.arcs import FitError, find_arcs
+from tdtutor.measure.lens import ascent, criteria
+from tdtutor.measure.lens.arcs import find_arcs
+from tdtutor.measure.lens.criteria import FitError
+from tdtutor.measure.lens.model import choose, main_lens
 from tdtutor.measure.lens.observation import Observation, observe
-from tdtutor.sources.posterior import SourceMap
-from tdtutor.sources.scene import LENS, Scene, choose
 from tdtutor.measure.lens.search import search
+from tdtutor.sources import evidence, posterior
+from tdtutor.sources.posterior import SourceMap
+from tdtutor.sources.scene import Scene
 
 __all__ = ["FitError", "Reconstruction", "RefusedFit", "reconstruct"]
 
@@ -49,11 +52,11 @@ class Reconstruction:
         reduced_chi2: χ² of the fitted pixels, over the degrees of freedom that the source leaves.
         source: The posterior mean of the source, given ``lens``.
         source_std: Its standard deviation, from 39 draws and so good to 11% in each pixel.
-        model: The image of ``source``, with the PSF.
+        model: The image of ``source`` and of any further lights, with the PSF.
         fitted: Which pixels were fitted.
         observation: The checked inputs.
         scene: The fitted pixels and their model, for `tdtutor.sources`.
-        fit: All parameters with their covariance, the lens's first.
+        fit: All parameters with their covariance, the lens's first. ``scene.space`` names them.
         provenance: The version, the settings, and the inputs with their hashes.
         refusal: Empty, except in the ``attempt`` of a `RefusedFit`, where it says what failed.
     """
@@ -77,16 +80,34 @@ class Reconstruction:
         image, noise, *_ = self.observation
         return np.where(np.isfinite(noise), (image - self.model) / noise, np.nan)
 
-    def draw(self, number: int, *, seed: int = 0) -> list[tuple[Lens, SourceMap]]:
-        """Pairs of a lens and a source from the joint posterior."""
-        rng = np.random.default_rng([seed, 2])
-        return posterior.draw(self.scene, self.fit, count("number", number), rng)
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The ``mean`` and ``std`` of the lens, and of any further masses and lights, by name."""
+        space, x = self.scene.space, self.fit.parameters
+        std = np.sqrt(np.diag(self.fit.covariance)) * space.slopes(x)
+        table = pd.DataFrame({"mean": pd.Series(space.values(x)), "std": std})
+        return table.iloc[np.sort(self.scene.geometry)]
+
+    def draw(self, number: int, *, seed: int = 0) -> list[tuple[Any, SourceMap]]:
+        """Pairs of a lens and a source from the joint posterior.
+
+        The lens is a `Lens`, or with further masses the sum of all masses. ``render`` takes either.
+        """
+        rng, space = np.random.default_rng([seed, 2]), self.scene.space
+        pairs = posterior.draw(self.scene, self.fit, count("number", number), rng)
+        if self.provenance["settings"]["masses"]:
+            return [(space.unpack(x).masses, source) for x, source in pairs]
+        return [(main_lens(space.values(x)), source) for x, source in pairs]
 
     def summary(self) -> dict[str, Any]:
         """The lens, its covariance, the goodness of fit and the provenance, as plain data."""
-        rows = zip(Lens._fields, self.lens, self.lens_std, strict=True)
-        lens = {name: {"mean": mean, "std": std} for name, mean, std in rows}
-        covariance = {"parameters": list(lens), "matrix": self.fit.covariance[LENS, LENS]}
+        lens, slopes = (
+            self.parameters.to_dict("index"),
+            self.scene.space.slopes(self.fit.parameters),
+        )
+        columns = [self.scene.space.index(name) for name in lens]
+        matrix = (self.fit.covariance * np.outer(slopes, slopes))[np.ix_(columns, columns)]
+        covariance = {"parameters": list(lens), "matrix": matrix}
         record = {"lens": lens, "reduced_chi2": self.reduced_chi2, "covariance": covariance}
         if self.refusal:  # so that no reader of "lens" can take it for a result
             record = {"refused": self.refusal, "last_attempt": record}
@@ -129,6 +150,8 @@ def reconstruct(
     pixel_scale: float,
     psf: Image | None = None,
     mask: Image | None = None,
+    masses: Any = None,
+    lights: Any = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Reconstruction:
@@ -143,6 +166,8 @@ def reconstruct(
         pixel_scale: The side of a pixel, in arcseconds.
         psf: At the same pixel scale, with odd sides. It need not be normalised.
         mask: Non-zero where pixels may be used. It is needed only to hide other objects.
+        masses: Further masses, by name, such as a satellite. Their priors are fitted too.
+        lights: Further light components, by name, such as the sky. Likewise.
         seed: For the simulations inside the fit, whose scatter the error bars include.
         progress: Called with a line of text at each step, as ``print`` can be. By default a
             notebook shows the steps, and a script does not.
@@ -160,8 +185,9 @@ def reconstruct(
     observation = observe(pixel_scale=pixel_scale, **arrays)
     inputs = [_describe(role, value) for role, value in given.items() if value is not None]
     settings = {"pixel_scale": observation.pixel_scale, "seed": count("the seed", seed, least=0)}
+    settings |= {"masses": masses and repr(masses), "lights": lights and repr(lights)}
     with reporting(progress, "reconstruct") as report:
-        result = _fit(observation, seed, report)
+        result = _fit(observation, masses, lights, seed, report)
         result = replace(result, provenance=provenance.stamp(settings, inputs))
         if result.refusal:
             error = RefusedFit(result.refusal)
@@ -178,28 +204,33 @@ def _describe(role: str, image: Any) -> dict[str, Any]:
     return {"role": role, **provenance.of_arrays(image), **number}
 
 
-def _fit(observation: Observation, seed: int, progress: Progress) -> Reconstruction:
+def _fit(
+    observation: Observation, masses: Any, lights: Any, seed: int, progress: Progress
+) -> Reconstruction:
     """Every step of the fit. A model that fails a test comes back with its ``refusal``."""
     arcs = find_arcs(observation)
-    start = search(observation, arcs, progress)
-    checks.check_centre(observation, arcs, start)
-    scene = choose(observation, arcs, start)
-    fit = evidence.fit(scene, seed=seed, progress=progress)
+    outline = arcs.light.max(), arcs.radius
+    start = search(observation, arcs, progress, masses)
+    criteria.check_centre(observation, *outline, start)
+    scene = choose(observation, arcs, start, masses, lights)
+    fit = ascent.fit(scene, seed=seed, progress=progress)
 
     source, source_std = posterior.mean_and_std(scene, fit.parameters, fit.source, fit.deviations)
-    lens, shape = Lens(*fit.parameters[LENS].tolist()), observation.image.shape
-    residual = scene.to_image(fit.residual, shape)
+    shape = observation.image.shape
+    residual = scene.instrument.to_image(fit.residual, shape)
     inside = np.subtract(observation.image, np.multiply(observation.noise, residual))
-    everywhere = render(lens, source, shape, observation.pixel_scale, psf=observation.psf)
+    everywhere = posterior.image(scene, fit, source, shape, observation.psf)
     model = np.where(np.isnan(inside), everywhere, inside)
 
-    lens_std = Lens(*np.sqrt(np.diag(fit.covariance))[LENS].tolist())
+    lens = main_lens(scene.space.values(fit.parameters))
+    lens_std = main_lens(dict(zip(scene.space.names, np.diag(fit.covariance) ** 0.5, strict=True)))
     maps = source, source_std, model, ~np.isnan(inside)
     result = Reconstruction(lens, lens_std, fit.reduced_chi2, *maps, observation, scene, fit)
 
     progress("checking the fit")
     try:
-        checks.check_fit(observation, arcs, scene, fit, model)
+        criteria.check_centre(observation, *outline, lens)
+        criteria.check_fit(observation, arcs.light.max(), scene, fit, lens, model)
     except FitError as error:
         return replace(result, refusal=str(error))
     return result

@@ -2,49 +2,33 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
-from tdtutor.measure.importance import Weighted, sample
-from tdtutor.measure.laplace import climb
-from tdtutor.measure.model import KERNELS
 
+from tdtutor.inference.density import Scan
+from tdtutor.inference.importance import Weighted
 from tdtutor.measure.delays.alone import fit_alone
+from tdtutor.measure.delays.criteria import judge
 from tdtutor.measure.delays.nights import coupled
-from tdtutor.measure.delays.search import JointDensity, Scan, find_anchors
-from tdtutor.measure.modes import find_modes, judge
+from tdtutor.measure.delays.search import JointDensity, find_anchors
+from tdtutor.measure.delays.weighing import weigh
 from tdtutor.measure.simulate import simulate
 
 
 def pair_target(curves, reach):
     first, second = map(fit_alone, curves)
-    return JointDensity([first.image, coupled(second, [first])], (-reach, reach), curves[0].cadence)
-
-
-@given(seed=st.integers(0, 1000))
-def test_climb_recovers_a_gaussian(seed):
-    rng = np.random.default_rng(seed)
-    root, centre = rng.normal(size=(4, 4)) * [1, 3, 10, 30], rng.normal(size=4)
-    precision = root.T @ root + np.eye(4)
-
-    def log_density(x):
-        return -0.5 * np.einsum("ni,ij,nj->n", x[:, :4] - centre, precision, x[:, :4] - centre)
-
-    peak = climb(log_density, np.full(5, 2.0), np.arange(5) < 4, np.full(5, 3.0))
-    np.testing.assert_allclose(peak.x, [*centre, 2.0], atol=1e-5)
-    np.testing.assert_allclose(peak.precision, precision, rtol=1e-5, atol=1e-5)
+    return JointDensity([first.image, coupled(second, [first])], reach, curves[0].cadence)
 
 
 @pytest.mark.parametrize(("seed", "noise"), [(0, 0.001), (1, 0.01), (2, 0.1), (3, 0.2)])
 def test_coarse_to_fine_loses_no_mode(seed, noise):
     target = pair_target(simulate(seed, [47.3], seasons=2, noise=noise), 580.0)
-    x = target.models["exponential"].prior_mean
+    x = target.space.mean
     scan = target.scan("exponential", x)
     delays = np.arange(-580, 580, 0.02)
-    values = target.log_density("exponential", np.c_[np.tile(x[:-1], (len(delays), 1)), delays])
-    assert len(scan.delays) < len(delays) / 20
+    values = target.models["exponential"].log_posterior(target.at(x, delays))
+    assert len(scan.points) < len(delays) / 20
     assert logsumexp(scan.cells()) == pytest.approx(logsumexp(values) + np.log(0.02), abs=0.15)
-    ours = np.interp(delays + 0.01, scan.delays[1:], np.cumsum(softmax(scan.cells())), left=0)
+    ours = np.interp(delays + 0.01, scan.points[1:], np.cumsum(softmax(scan.cells())), left=0)
     assert np.abs(ours - np.cumsum(softmax(values))).max() < 0.07
 
 
@@ -52,22 +36,20 @@ def test_posterior_and_evidence_match_plain_monte_carlo():
     """With so few points, draws from the prior are enough, and they involve no search."""
     curves = simulate(3, [20.0], seasons=1, cadence=18.0, length_scale=40.0, noise=0.04)
     target, rng = pair_target(curves, 200.0), np.random.default_rng(0)
-    model = target.models["exponential"]
-    anchors = find_anchors(target, [("exponential", model.prior_mean)])
-    posterior = sample(target, anchors, rng)
+    space = target.space
+    posterior, _ = weigh(target, find_anchors(target, [("exponential", space.mean)]), rng)
 
-    widths = np.where(target.free & np.isfinite(model.prior_width), model.prior_width, 0.0)
-    x = model.prior_mean + widths * rng.normal(size=(400_000, len(widths)))
-    x[:, -1] = rng.uniform(-200, 200, len(x))
-    log_l = np.array([target.models[kernel].log_likelihood(x) for kernel in KERNELS])
+    x = space.mean + space.width * rng.normal(size=(400_000, len(space.names)))
+    x[:, target.new] = rng.uniform(-200, 200, len(x))
+    log_l = np.array([model(x) for model in target.models.values()])
     weight = softmax(log_l, axis=None)
     assert 1 / np.sum(weight**2) > 300
     assert posterior.log_evidence == pytest.approx(logsumexp(log_l) - np.log(log_l.size), abs=0.2)
-    share = posterior.weight[posterior.kernel == "exponential"].sum()
+    share = posterior.weight[posterior.model == "exponential"].sum()
     assert share == pytest.approx(weight[0].sum(), abs=0.07)
     for edge in (-100, 0, 15, 25, 100):
-        below = posterior.weight[posterior.x[:, -1] < edge].sum()
-        assert below == pytest.approx(weight[:, x[:, -1] < edge].sum(), abs=0.07)
+        below = posterior.weight[posterior.x[:, target.new] < edge].sum()
+        assert below == pytest.approx(weight[:, x[:, target.new] < edge].sum(), abs=0.07)
 
 
 def mixture(*peaks):
@@ -76,12 +58,11 @@ def mixture(*peaks):
     values = logsumexp([np.log(p / s) - 0.5 * ((delays - c) / s) ** 2 for c, s, p in peaks], axis=0)
     density = Scan(delays, values - logsumexp(Scan(delays, values).cells()))
     weight = softmax(values)
-    return Weighted(delays[:, None], np.full(len(delays), ""), values, weight, 0.0), density
+    return delays, Weighted(delays[:, None], np.full(len(delays), ""), values, weight, 0.0), density
 
 
 def test_modes_are_found_with_their_probabilities():
-    posterior, density = mixture((30, 2, 0.3), (-400, 10, 0.7))
-    modes = find_modes(density, posterior.x[:, 0], posterior.weight, 3.0)
+    modes = judge(*mixture((30, 2, 0.3), (-400, 10, 0.7)), 0.0, 3.0, 1000.0).modes
     np.testing.assert_allclose([m[:3] for m in modes], [(-400, 10, 0.7), (30, 2, 0.3)], atol=0.1)
 
 

@@ -53,3 +53,11 @@ def test_challenge_pairs(study):
     scores = challenge.score([challenge.attempt(*case) for case in cases])
     assert scores["f"] >= 0.6
     assert np.abs(scores["misses"]).max() < 3.5
+
+
+def test_four_images_cover(study):
+    coverage = study("fit_coverage")
+    result = coverage.tally([coverage.attempt("four images, all faults", n) for n in range(6)])
+    assert result["detected"] >= 15
+    assert result["inside_95"] >= 0.8
+    assert 0.3 < result["chi2"] < 2.2

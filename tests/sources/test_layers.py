@@ -7,8 +7,9 @@ from scipy.signal import convolve2d
 
 from tdtutor.lensing.imaging import Footprints
 from tdtutor.sources import dense
+from tdtutor.sources.instrument import Blur
 from tdtutor.sources.layers import Kernel, nearest, transfer
-from tdtutor.sources.scene import Scene, _blur, trace_frame
+from tdtutor.sources.scene import Scene, trace_frame
 from tdtutor.sources.sparse import Sparse
 
 forward, backward = jax.jit(Scene.forward), jax.jit(Scene.backward)
@@ -26,10 +27,10 @@ def test_the_dense_kernel_is_the_average_over_footprints():
 
 @pytest.mark.parametrize(("layer", "bound"), [(0, 0.005), (1, 0.25), (2, 0.25)])
 def test_each_transfer_matrix_is_a_square_root_of_its_kernel(result, layer, bound):
-    scene, fitted = result.scene, np.asarray(result.scene.weight) > 0
-    pixels = trace_frame(scene, np.array(result.lens))[0]
-    kernel = Kernel(scene.layout.lengths, np.eye(3)[layer])
-    layers = jax.jit(transfer)(scene.layout, kernel, pixels, nearest(pixels))
+    scene, fitted = result.scene, result.scene.instrument.fitted
+    pixels = trace_frame(scene, result.fit.parameters).pixels
+    kernel = Kernel(scene.source.layout.lengths, np.eye(3)[layer])
+    layers = jax.jit(transfer)(scene.source.layout, kernel, pixels, nearest(pixels))
     matrix = np.asarray(jax.jit(type(layers).transpose_dot)(layers, np.eye(len(fitted))[:, fitted]))
     exact = np.asarray(jax.jit(dense.kernel)(pixels, kernel.lengths[layer]))[fitted][:, fitted]
     assert np.linalg.norm(matrix.T @ matrix - exact) < bound * np.linalg.norm(exact)
@@ -37,7 +38,7 @@ def test_each_transfer_matrix_is_a_square_root_of_its_kernel(result, layer, boun
 
 @given(seed=st.integers(0, 2**16))
 def test_backward_is_the_transpose_of_forward(result, seed):
-    scene, layers, rng = result.scene, result.fit.system.layers, np.random.default_rng(seed)
+    scene, layers, rng = result.scene, result.fit.system.sky, np.random.default_rng(seed)
     xi, y = rng.normal(size=(scene.parameter_count, 1)), rng.normal(size=(len(scene.data), 1))
     expected = np.vdot(forward(scene, layers, xi), y)
     assert np.vdot(xi, backward(scene, layers, y)) == pytest.approx(expected, rel=1e-9)
@@ -46,7 +47,7 @@ def test_backward_is_the_transpose_of_forward(result, seed):
 def test_a_lopsided_psf_convolves_as_scipy_does():
     rng = np.random.default_rng(0)
     image, psf = rng.normal(size=(14, 30)), rng.uniform(size=(21, 5))
-    blurred = _blur(psf, *np.indices(image.shape).reshape(2, -1)).dot(image.reshape(-1, 1))
+    blurred = Blur.of(psf, *np.indices(image.shape).reshape(2, -1)).dot(image.reshape(-1, 1))
     expected = convolve2d(image, psf)[10:-10, 2:-2]
     np.testing.assert_allclose(blurred.reshape(image.shape), expected, atol=1e-12)
 

@@ -8,9 +8,9 @@ from tdtutor.sources.scene import Scene
 
 def test_at_a_fixed_lens_it_reaches_the_mean_field_optimum(result):
     scene, y = result.scene, np.asarray(result.scene.data)
-    b = np.asarray(jax.jit(Scene.backward)(scene, result.fit.system.layers, np.eye(len(y)))).T
+    b = np.asarray(jax.jit(Scene.backward)(scene, result.fit.system.sky, np.eye(len(y)))).T
     residual, diagonal = np.linalg.solve(np.eye(len(y)) + b @ b.T, y), 1 + (b**2).sum(0)
-    constant = np.count_nonzero(scene.weight) * np.log(2 * np.pi)
+    constant = np.count_nonzero(scene.instrument.weight) * np.log(2 * np.pi)
     optimum = -(y @ residual + np.log(diagonal).sum() + constant) / 2
 
     history = svi.fit(scene, steps=(50, 800), start=result.fit.parameters, fixed=True)

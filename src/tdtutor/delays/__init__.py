@@ -1,1 +1,1 @@
-"""Time-delay likelihoods: the Kalman filter, sums of signals, and the toy model with its posterior."""
+"""Time-delay likelihoods: the Kalman filter, sums of signals, and the toy model."""

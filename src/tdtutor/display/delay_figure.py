@@ -12,8 +12,8 @@ from tdtutor.display import style
 from tdtutor.display.delay_report import plain, with_error
 from tdtutor.display.notebook import NotebookFigure
 from tdtutor.measure.delays.components import components
-from tdtutor.measure.modes import Delay
 from tdtutor.measure.delays.joint import Measurement
+from tdtutor.measure.modes import Delay
 
 DESCRIPTION = (
     "From top to bottom: the log posterior of each delay over the whole window, a zoom on each "

@@ -103,7 +103,8 @@ def summary_figure(result: "Reconstruction") -> Figure:
 
 def lens_table(result: "Reconstruction") -> str:
     """The lens and the goodness of fit, as lines of text."""
-    rows = zip(result.lens._fields, result.lens, result.lens_std, strict=True)
-    lines = [f"{name:9}{mean:8.4f} ± {std:.4f}" for name, mean, std in rows]
+    table = result.parameters
+    width = 1 + max(map(len, table.index))
+    lines = [f"{name:{width}}{mean:8.4f} ± {std:.4f}" for name, mean, std in table.itertuples()]
     warning = ["REFUSED: no measurement"] if result.refusal else []
     return "\n".join([*warning, *lines, f"reduced chi² {result.reduced_chi2:.2f}"])

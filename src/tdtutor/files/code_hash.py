@@ -10,8 +10,8 @@ from pathlib import Path
 import tdtutor
 
 PACKAGE = Path(tdtutor.__file__).parent
-EDGES = ("cli", "display", "files", "fitting.py", "reconstruction.py", "__init__.py")
-"""These read, write and draw, and so do not count. What they import does."""
+EDGES = ("files", "fitting.py", "reconstruction.py", "__init__.py")
+"""These read and write, and so do not count. What they import does, unless it only draws."""
 
 
 def code_hash(script: Path) -> str:
@@ -22,7 +22,8 @@ def code_hash(script: Path) -> str:
     script = script.resolve()
     found, waiting = set(), [script]
     while waiting:
-        if (file := waiting.pop()) not in found:
+        file = waiting.pop()
+        if file not in found and not file.is_relative_to(PACKAGE / "display"):
             found.add(file)
             waiting += _imported(file, script.parent)
     edges = [PACKAGE / edge for edge in EDGES]
@@ -47,7 +48,7 @@ def _imported(file: Path, folder: Path) -> Iterator[Path]:
 
 
 def _code(file: Path) -> list[str]:
-    """The file's lines of code. Its syntax tree would do, but each Python prints that differently."""
+    """The file's lines of code. A syntax tree would differ between versions of Python."""
     text = file.read_text(encoding="utf-8")
     lines = text.splitlines()
     for node in ast.walk(ast.parse(text)):

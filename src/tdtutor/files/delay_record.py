@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tdtutor.measure.modes import Delay
 from tdtutor.measure.delays.joint import Measurement
+from tdtutor.measure.modes import Delay
 
 
 def delay_record(measurement: Measurement) -> dict[str, Any]:

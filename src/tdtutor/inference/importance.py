@@ -144,10 +144,12 @@ def sample(
         rounds: The most to make.
     """
     names, proposals, log_masses = map(list, zip(*mixture, strict=True))
-    masses, used, drawn = softmax(log_masses), [], []
+    masses, drawn = softmax(log_masses), []
+    used: list[tuple] = []
     model, log_target, log_proposal = np.empty(0, dtype=str), np.empty(0), np.empty((0, 0))
 
-    def log_share(name: str, proposal: Proposal, count: int, first: int) -> np.ndarray:
+    def log_share(part: tuple[str, Proposal, int], first: int) -> np.ndarray:
+        name, proposal, count = part
         density = proposal.log_density(x[first:]) + np.log(count)
         return np.where(model[first:] == name, density, -np.inf)
 
@@ -161,8 +163,8 @@ def sample(
         for name in set(names):
             chosen = old + np.flatnonzero(model[old:] == name)
             log_target[chosen] = log_density(name, x[chosen])
-        earlier = [log_share(*part, old) for part in used]
-        latest = [log_share(*part, 0) for part in new]
+        earlier = [log_share(part, old) for part in used]
+        latest = [log_share(part, 0) for part in new]
         log_proposal = np.vstack([np.c_[log_proposal, earlier], latest] if used else latest)
         used += new
 

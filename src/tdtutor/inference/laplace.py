@@ -37,6 +37,7 @@ def climb(
     start: np.ndarray,
     widest: np.ndarray,
     *,
+    clip: Callable[[np.ndarray], np.ndarray] = lambda x: x,
     give_up_below: float = -np.inf,
 ) -> Peak:
     """Newton's method, with each step's gradient and curvature from one batch of differences.
@@ -47,6 +48,7 @@ def climb(
         log_density: Takes rows of coordinates.
         start: One row.
         widest: The greatest standard deviation to allow each coordinate, such as its prior's.
+        clip: Brings rows within their bounds. Beyond those the density counts as level.
         give_up_below: Stop early once this height is clearly out of reach.
     """
     size = len(start)
@@ -56,7 +58,7 @@ def climb(
         axes = np.diag(reach * widest)
         moves = np.concatenate([axes, axes[i] + axes[j]])
         points = x + np.concatenate([np.zeros((1, size)), moves, -moves])
-        values = log_density(points)
+        values = log_density(clip(points))
         values = np.maximum(values, values[0] - 1e6)
         ahead, behind = values[1:].reshape(2, -1)
         gradient = (ahead - behind)[:size] / (2 * reach)
@@ -68,14 +70,14 @@ def climb(
 
         step = np.linalg.solve(precision, gradient)
         trials = x + STEP_LENGTHS[:, None] * (step / max(1.0, np.abs(step).max())) * widest
-        points, values = np.r_[points, trials], np.r_[values, log_density(trials)]
+        points, values = np.r_[points, trials], np.r_[values, log_density(clip(trials))]
         x, gain = points[values.argmax()], values.max() - values[0]
         before, reach = reach, 0.7 / np.sqrt(np.diag(precision))
         settled = gain < 0.1 and np.abs(np.log(reach / before)).max() < 1.0
         hopeless = values.max() + 5 * gain + 3 < give_up_below
         if iteration and (settled or hopeless):
             break
-    return Peak(x, values.max(), precision / np.outer(widest, widest))
+    return Peak(clip(x), values.max(), precision / np.outer(widest, widest))
 
 
 def secant(

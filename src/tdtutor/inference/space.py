@@ -69,6 +69,12 @@ class Space:
         """Each prior's standard deviation, flat ones included."""
         return np.where(np.isfinite(self.std), self.std, (self.upper - self.lower) / 12**0.5)
 
+    def proper(self) -> "Space":
+        """The same space, refused if a prior is flat without end."""
+        if endless := np.extract(self.width == np.inf, self.names).tolist():
+            raise ValueError(f"the prior of {endless[0]} needs a width or two bounds")
+        return self
+
     def index(self, name: str) -> int:
         """The column of a parameter."""
         if name not in self.names:
@@ -87,6 +93,10 @@ class Space:
     def values(self, x: Any) -> dict[str, Any]:
         """The values at ``x``, by name."""
         return dict(zip(self.names, self._values(x), strict=True))
+
+    def slopes(self, x: np.ndarray) -> np.ndarray:
+        """The derivative of each value by its coordinate, which converts a small error bar."""
+        return np.imag(self._values(x + 1e-30j)) * 1e30  # a complex step has no rounding error
 
     def pack(self, values: Mapping[str, float]) -> np.ndarray:
         """The point with those ``values`` that are in this space, and the priors' centres."""

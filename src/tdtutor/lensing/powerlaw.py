@@ -111,7 +111,8 @@ class Lens(NamedTuple):
         The ellipsoid's deflection is a series, whose default length holds 1e-6 down to an axis
         ratio of 0.1.
         """
-        return position - self.deflection(jnp.asarray(position), terms)
+        position = jnp.asarray(position)
+        return position - self.deflection(position, terms)
 
 
 class Subhalo(NamedTuple):

@@ -4,7 +4,7 @@ Each expansion solves for the data and for simulations of them. `tdtutor.sources
 those solves into the evidence's gradient, with no determinant. Newton's method does the rest.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -40,7 +40,7 @@ class State(NamedTuple):
     noise: NDArray
     source: NDArray  # H⁻¹Bᵀc, for the data and then each simulation
     response: NDArray  # H⁻¹BᵀJ, for each parameter
-    std: NDArray | None  # of each parameter
+    std: Any  # of each parameter, or None at first
 
     @classmethod
     def fresh(cls, scene: Scene, rng: np.random.Generator) -> "State":

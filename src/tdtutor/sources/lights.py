@@ -97,7 +97,7 @@ class Sky(NamedTuple):
         return jnp.concatenate([self.basis @ y, self.layers.transpose_dot(y)])
 
 
-def centroid(pixels: Footprints, anchor: Array | NDArray[np.float64]) -> tuple[Array, Array]:
+def centroid(pixels: Footprints, anchor: Array | NDArray[np.float64]) -> tuple[Any, Any]:
     """The centre and rms radius of the arcs' light, traced to the source plane."""
     x, y = anchor @ pixels.x, anchor @ pixels.y
     return x + 1j * y, (anchor @ ((pixels.x - x) ** 2 + (pixels.y - y) ** 2)) ** 0.5

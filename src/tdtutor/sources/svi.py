@@ -97,7 +97,7 @@ def fit(
     size, total = len(lens), scene.parameter_count
     shapes = {"lens": size, "factor": (size, size), "cross": (scene.grid.stop, size)}
     shapes |= {"mean": total, "std": total, "amplitudes": len(scene.source.amplitude)}
-    phi = jax.device_put({name: np.zeros(shape) for name, shape in shapes.items()})  # type: ignore[call-overload]
+    phi = jax.device_put({name: np.zeros(shape) for name, shape in shapes.items()})
 
     history: list[Snapshot] = []
     for stage, count in enumerate(steps):

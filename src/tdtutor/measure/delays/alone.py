@@ -95,13 +95,13 @@ def fit_single(image: Image, signals: Any, earlier: Single | None) -> Single:
     models, peaks = likelihoods([image], signals), {}
     for kernel, model in models.items():
         start = _guess(model, image) if earlier is None else earlier.peaks[kernel].x
-        peaks[kernel] = climb(model.log_posterior, start, model.space.width)
+        peaks[kernel] = climb(model.log_posterior, start, model.space.width, clip=model.space.clip)
     return Single(models, peaks)
 
 
 def _guess(model: Likelihood, image: Image) -> np.ndarray:
     """The best of many points: wander can be the quasar or microlensing, and scatter or noise."""
-    space = model.space
+    space = model.space.proper()
     draws = np.random.default_rng(0).normal(size=(256, len(space.names)))
     trials = space.mean + draws * space.width
     for name, size in ("amplitude", image.y.std()), ("length_scale", np.ptp(image.t) / 20):

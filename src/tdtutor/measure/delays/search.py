@@ -63,8 +63,7 @@ class JointDensity:
         space, widest = self.space, self.space.width
         widest[space.columns(lambda model: model.delay)] = 10 * self.step
         log_posterior = self.models[kernel].log_posterior
-        peak = climb(lambda x: log_posterior(space.clip(x)), x, widest, give_up_below=give_up_below)
-        return peak._replace(x=space.clip(peak.x))
+        return climb(log_posterior, x, widest, clip=space.clip, give_up_below=give_up_below)
 
     def convert(self, x: np.ndarray, kernel: str) -> np.ndarray:
         """A start for ``kernel`` that varies as much over ten steps as the other kernel did."""

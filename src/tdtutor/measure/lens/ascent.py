@@ -30,7 +30,7 @@ def fit(
         correction = more.correction if more else 0
         step = stepper.propose(parameters, here.gradient + correction, here.curvature)
         distance = criteria.unsettled(scene, step / state.std, number)
-        moves, drift = np.abs([step, parameters - corrected_at] / state.std)[:, scene.geometry]
+        moves, drift = (np.abs([step, parameters - corrected_at]) / state.std)[:, scene.geometry]
         progress(f"Newton step {number}: the lens moves {moves.max():.1f}σ")
 
         inside = not criteria.at_bounds(scene, parameters)

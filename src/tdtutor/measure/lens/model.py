@@ -25,7 +25,7 @@ trace_pixels = jax.jit(footprints)
 
 
 def lens_priors(radius: float, centre: complex = 0j) -> tuple[QuickPowerLaw, Shear]:
-    """For arcs at ``radius``. No lens is tried whose centre is farther than that from ``centre``."""
+    """For arcs at ``radius``. The lens lies no farther than that from ``centre``."""
     x, y = (normal(0, 0.3 * radius, c - radius, c + radius) for c in (centre.real, centre.imag))
     ellipticity, shear = normal(0, 0.3, -0.55, 0.55), normal(0, 0.1, -0.4, 0.4)
     theta_E, gamma = normal(radius, radius, radius / 3, 3 * radius), normal(2, 0.3, MIN_SLOPE, 2.9)
@@ -94,9 +94,7 @@ def choose(
         size=float(centroid(Footprints(*(part[rays] for part in pixels)), anchor)[1]),
         radius=radius,
     )
-    space = Space.of(Model((*priors, masses), lights, source))
-    if unbounded := [name for name, w in zip(space.names, space.width, strict=True) if w == np.inf]:
-        raise ValueError(f"the prior of {unbounded[0]} needs a width or two bounds")
+    space = Space.of(Model((*priors, masses), lights, source)).proper()
     return Scene(instrument, jnp.asarray(data), space, space.pack(lens._asdict()))
 
 
@@ -104,7 +102,7 @@ def _reach(pixels: Footprints, light: NDArray, scale: float) -> tuple[float, NDA
     """How far the source extends, and which pixels see it."""
     if np.count_nonzero(light) < 10:
         raise FitError("no arcs: the only light is a spot at the centre")
-    centre, size = centroid(Footprints(*map(np.ravel, pixels)), light.ravel() / light.sum())
+    centre, size = centroid(jax.tree.map(np.ravel, pixels), light.ravel() / light.sum())
     distance = np.abs(pixels.position - centre)
     radius = np.clip(1.15 * np.quantile(distance[light > 0], 0.98), 2 * size, 3.5 * size)
     radius = float(max(radius, 3 * scale))
