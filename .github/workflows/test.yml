@@ -17,8 +17,8 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
           cache: pip
@@ -26,7 +26,8 @@ jobs:
       - run: make test
 
   # A job waits for ever for a runner that does not exist. So this one runs only where the
-  # repository variable GPU_RUNNER holds a runner's label, and never on a pull request's code.
+  # repository variable GPU_RUNNER holds a runner's label. The condition does not protect that
+  # runner, since a pull request can edit this file: CONTRIBUTING.md says what does.
   gpu:
     if: vars.GPU_RUNNER != '' && github.event_name == 'push'
     runs-on: ${{ vars.GPU_RUNNER }}
@@ -34,8 +35,8 @@ jobs:
     env:
       TDTUTOR_SCALE: paper
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: make install EXTRAS=dev,gpu
@@ -43,7 +44,7 @@ jobs:
         run: .venv/bin/python -c "import jax; print(jax.devices('gpu'))"
       - name: Run every chapter under nbmake, and build the book
         run: make book EXTRAS=dev,gpu JOBS=1
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: book-at-paper-scale
           path: book/_build/html

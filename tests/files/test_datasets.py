@@ -46,6 +46,25 @@ def test_a_failed_or_altered_download_is_unavailable(served):
         datasets.fetch("curve.txt")
 
 
+def test_a_rate_limit_is_waited_out(served, monkeypatch):
+    answers, serve = [429, 503], SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(
+        SimpleHTTPRequestHandler,
+        "do_GET",
+        lambda self: self.send_error(answers.pop()) if answers else serve(self),
+    )
+    monkeypatch.setattr(datasets, "RETRY", datasets.RETRY.new(backoff_factor=0))
+    assert datasets.fetch("curve.txt").read_bytes() == b"1 2 3" and not answers
+
+
+def test_required_data_are_never_replaced_by_a_stand_in(tmp_path, monkeypatch):
+    monkeypatch.delenv("TDTUTOR_DATA", raising=False)
+    monkeypatch.setenv("TDTUTOR_REQUIRE_DATA", "1")
+    monkeypatch.setattr(datasets._store(), "path", tmp_path)
+    with pytest.raises(OSError, match="could not download"):
+        he0435.load()
+
+
 def test_a_data_folder_is_checked_and_never_replaced_by_a_stand_in(served, monkeypatch):
     monkeypatch.setenv("TDTUTOR_DATA", str(served))
     assert datasets.fetch("curve.txt") == served / "curve.txt"

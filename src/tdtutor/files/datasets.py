@@ -1,7 +1,7 @@
 """Real data, which belongs to its authors: downloaded on first use and checked against a hash.
 
 ``TDTUTOR_DATA`` names a folder that already holds the files, under the names in ``registry.txt``.
-``TDTUTOR_OFFLINE=1`` forbids downloads.
+``TDTUTOR_OFFLINE=1`` forbids downloads. ``TDTUTOR_REQUIRE_DATA=1`` forbids stand-ins.
 """
 
 import functools
@@ -9,6 +9,11 @@ import os
 from pathlib import Path
 
 import pooch
+import requests
+from urllib3.util import Retry
+
+RETRY = Retry(5, connect=1, backoff_factor=2, status_forcelist=(429, 500, 502, 503, 504))
+"""A busy server gets a minute, or the time that it asks for. No network at all is known at once."""
 
 
 class Unavailable(OSError):
@@ -17,7 +22,7 @@ class Unavailable(OSError):
 
 @functools.cache
 def _store() -> pooch.Pooch:
-    store = pooch.create(pooch.os_cache("tdtutor"), base_url="")
+    store = pooch.create(pooch.os_cache("tdtutor"), base_url="", retry_if_failed=1)
     store.load_registry(Path(__file__).with_name("registry.txt"))
     return store
 
@@ -27,6 +32,7 @@ def fetch(name: str) -> Path:
 
     Raises:
         Unavailable: If there is neither a data folder nor a way to download the file.
+        OSError: The same under ``TDTUTOR_REQUIRE_DATA``, so that no stand-in takes its place.
         FileNotFoundError: If ``TDTUTOR_DATA`` is set and lacks the file.
         ValueError: If the name is unknown, or the file differs from the published one.
     """
@@ -44,10 +50,18 @@ def fetch(name: str) -> Path:
     try:
         return Path(store.fetch(name, downloader=_refuse if offline else _download))
     except (OSError, ValueError) as error:  # the latter: a login page in place of the file
-        raise Unavailable(f"could not download {name}: {error}") from error
+        required = os.environ.get("TDTUTOR_REQUIRE_DATA") == "1"
+        failure = OSError if required else Unavailable
+        raise failure(f"could not download {name}: {error}") from error
 
 
-_download = pooch.HTTPDownloader(timeout=(4, 20))
+def _download(url: str, path: str, _store: object) -> None:
+    with requests.Session() as session:
+        for scheme in "http://", "https://":
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=RETRY))
+        response = session.get(url, timeout=(4, 20))
+    response.raise_for_status()
+    Path(path).write_bytes(response.content)
 
 
 def _refuse(*_request: object) -> None:
