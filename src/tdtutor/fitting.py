@@ -1,7 +1,7 @@
 """``tdtutor.fit``: from anyone's light curves to their delays, in one call."""
 
-import os
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ from tdtutor.display import delay_report
 from tdtutor.display.notebook import Progress, reporting
 from tdtutor.files import provenance, saving
 from tdtutor.files.delay_record import delay_record, marked_draws
-from tdtutor.files.light_curves import read_light_curves
+from tdtutor.files.groups import pick
+from tdtutor.files.light_curves import read
+from tdtutor.files.options import Options
 from tdtutor.measure.modes import Delay
 from tdtutor.measure.system import Measurement, measure
 
@@ -21,6 +23,11 @@ def fit(
     data: Any,
     *more: Any,
     flux: bool | None = None,
+    band: str | None = None,
+    lens: str | None = None,
+    images: Sequence[str] | None = None,
+    columns: Mapping[str, Any] | None = None,
+    units: Mapping[str, str] | None = None,
     reference: str | None = None,
     max_delay: float | None = None,
     seed: int = 0,
@@ -33,7 +40,13 @@ def fit(
             columns time, value, error, value, error, … Or a list or dictionary with one image per
             entry, each a file, a table or a ``(time, value, error)`` tuple. Times are in days.
         more: Further images, so that ``fit(a, b)`` means ``fit([a, b])``.
-        flux: ``True`` for fluxes and ``False`` for magnitudes, where the data do not say.
+        flux: ``True`` for fluxes and ``False`` for magnitudes, whatever the data say.
+        band: The band to fit, where there are several.
+        lens: The lens to fit, where a table holds several.
+        images: The images to fit; by default all.
+        columns: Columns by role, as in ``{"time": "obs", "value": ["a", "b"]}``. The roles are
+            time, value, error, image, band, telescope, lens and ignore. Numbers count from 1.
+        units: Units by role, as in ``{"time": "yr", "error": "mmag"}``.
         reference: The image that delays are counted from; by default the first.
         max_delay: Half the width of the delays' flat prior, in days. By default it is the whole
             time that the curves span.
@@ -44,19 +57,15 @@ def fit(
     Raises:
         ValueError: If the data are malformed, ambiguous or too large; the message names the cause.
     """
-    curves = read_light_curves([data, *more] if more else data, flux=flux)
+    options = Options(flux=flux, columns=columns, units=units, band=band, lens=lens, images=images)
+    curves, name, inputs, used = read([data, *more] if more else data, options)
     if reference is not None:
-        if reference not in (names := [curve.name for curve in curves]):
-            raise ValueError(f"there is no image {reference}; the images are {', '.join(names)}")
+        reference = pick("image", [curve.name for curve in curves], reference)
         curves.sort(key=lambda curve: curve.name != reference)
+    settings = {"reference": reference, "max_delay": max_delay, "seed": seed, **asdict(options)}
     with reporting(progress, "fit") as report:
         measurement = measure(curves, max_delay=max_delay, seed=seed, progress=report)
-    parts = [data, *more] if more or not isinstance(data, list | tuple) else data
-    files = [part for part in parts if isinstance(part, str | os.PathLike)]
-    inputs = [provenance.of_file(file) for file in files]
-    settings = {"flux": flux, "reference": reference, "max_delay": max_delay, "seed": seed}
-    name = provenance.stem(files[0]) if files else "lens"
-    return DelayFit(measurement, name, provenance.stamp(settings, inputs))
+    return DelayFit(measurement, name, provenance.stamp(settings, inputs) | {"columns": used})
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,7 @@ class DelayFit:
     Attributes:
         measurement: All that the fit found.
         name: What `save` calls its files: the input file's name, or ``lens``.
-        provenance: The version, the settings, and the inputs with their hashes.
+        provenance: The version, the settings, the inputs with their hashes, and the columns read.
     """
 
     measurement: Measurement
@@ -125,13 +134,14 @@ class DelayFit:
         return saving.write_all(folder, files, overwrite=overwrite)
 
     def __repr__(self) -> str:
-        return delay_report.as_text(self.measurement)
+        return delay_report.as_text(self.measurement, self.provenance.get("columns", {}))
 
     def _repr_html_(self) -> str:
         from tdtutor.display.delay_figure import DESCRIPTION
         from tdtutor.display.page import encode, image_tag
 
-        return delay_report.as_html(self.measurement) + image_tag(encode(self.plot()), DESCRIPTION)
+        table = delay_report.as_html(self.measurement, self.provenance.get("columns", {}))
+        return table + image_tag(encode(self.plot()), DESCRIPTION)
 
 
 def file_names(name: str) -> list[str]:

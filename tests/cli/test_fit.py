@@ -34,6 +34,7 @@ def test_the_table_says_who_leads(run):
     status, out, err = run("lens.csv")
     assert status == 0
     assert "B leads A by 2" in out
+    assert "time mjd [days]; value mag_A [mag], mag_B [mag]; error err_A" in out
     assert "[1/1] lens: searching" in err
 
 
@@ -109,6 +110,23 @@ def test_a_saved_result_says_where_it_came_from(run):
     chain = anesthetic.read_chains(samples)
     assert list(chain.columns) == list(result.measurement.draws)
     np.testing.assert_allclose(chain.delay_B, result.measurement.draws["delay_B"], rtol=1e-7)
+
+
+def test_a_table_of_lenses_is_a_batch(run, tmp_path):
+    other_band = TABLE.assign(mjd=TABLE.mjd + 0.01, mag_A=TABLE.mag_A + 0.4, filter="g")
+    table = pd.concat([TABLE.assign(filter="r"), other_band]).assign(lens="../Q 1")
+    table = pd.concat([table, TABLE[:5].assign(lens="Q2", filter="r")])
+    table.rename(columns={"mjd": "when"}).to_csv("many.csv.gz")
+    status, out, err = run("many.csv.gz", "--column", "time=when")
+    assert status == 1 and "lens ../Q 1: the input mixes the bands g, r" in err and not out
+
+    options = "--column", "time=when", "--band", "r"
+    status, out, _ = run("many.csv.gz", *options, "--json", "--out", "out")
+    good, short = map(json.loads, out.splitlines())
+    assert status == 1 and short["lens"] == "Q2" and "too few points" in short["error"]
+    assert good["delays"]["B"]["median"] == pytest.approx(TRUTH, abs=1.5)
+    assert good["columns"]["B"]["band"] == {"column": "filter", "label": "r"}
+    assert (tmp_path / "out/many_.._Q_1_delays.json").exists()
 
 
 def test_an_unusable_folder_is_found_before_the_fit(run):

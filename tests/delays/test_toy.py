@@ -149,3 +149,12 @@ def test_float64_in_either_order_of_import(imports, monkeypatch):
     monkeypatch.delenv("JAX_ENABLE_X64", raising=False)
     code = f"import {imports}; print(jax.numpy.zeros(1).dtype)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "float64"
+
+
+def test_julian_dates_that_have_been_float32_are_refused():
+    t = 2_459_000 + np.sort(np.random.default_rng(0).uniform(0, 300, 40))
+    for rounded in t.astype("f4"), t.astype("f4").astype(float).tolist():
+        with pytest.raises(ValueError, match="float32"):
+            ToyModel(rounded)
+    for sound in t, t.round(1), np.floor(t) + 0.5, 2_459_000 + np.arange(40) / 4:
+        np.testing.assert_array_equal(ToyModel(sound).t, sound)

@@ -68,6 +68,7 @@ TEXTS = {
     .rename(columns={"mjd": "date"})
     .to_csv(),
     "missing rows": CSV + "55100,,,n/a,nan\n\n,18,0.1,19,0.1\n",
+    "a gap in the first row": HEADER + "\nn/a,,,19,0.1\n" + BODY,
     "long": LONG.to_csv(index=False),
     "long with dates": LONG.assign(mjd=Time(LONG.mjd, format="mjd").iso).to_csv(index=False),
     "long and shuffled": LONG.sample(frac=1, random_state=1).to_csv(index=False),
@@ -173,12 +174,13 @@ def test_an_image_may_miss_epochs(read):
 
 def test_fluxes_or_magnitudes(read):
     vague = "time,lc_A,err_A,lc_B,err_B\n" + BODY
-    assert read(CSV.replace("mag", "flux"), flux=False)[0].from_flux
+    assert read(CSV.replace("mag", "flux"))[0].from_flux
+    assert not read(CSV.replace("mag", "flux"), flux=False)[0].from_flux
     assert read("## [lc]=flux in nanomaggies\n" + vague)[0].from_flux
     assert read(vague, flux=True)[0].from_flux
     assert not read(vague)[0].from_flux
     assert not read_light_curves(DATA - [0, 30, 0, 30, 0])[0].from_flux
-    assert not read(CSV, flux=True)[0].from_flux
+    assert read(CSV, flux=True)[0].from_flux
     table = Table(DATA, names=["t", "A", "A_err", "B", "B_err"], units={"A": "mJy", "B": "mJy"})
     assert read_light_curves(table)[0].from_flux
     with pytest.raises(ValueError, match="--flux or --magnitudes"):

@@ -12,6 +12,7 @@ from tdtutor.batching import batched, on_cpu
 from tdtutor.delays import dense, kalman, quadrature
 from tdtutor.delays.kernels import Exponential
 from tdtutor.delays.posterior import Posterior
+from tdtutor.epochs import refuse_float32
 
 
 @jax.tree_util.register_pytree_node_class
@@ -24,7 +25,7 @@ class ToyModel:
 
     Args:
         t: Epochs of both curves in days, shape ``(n,)``. They may be irregular, unsorted,
-            repeated, or full Julian dates.
+            repeated, or full Julian dates that have never been float32.
         amplitude: A, the standard deviation of f.
         length_scale: ℓ, in days.
         noise: σ, the standard deviation of each measurement's error.
@@ -45,6 +46,8 @@ class ToyModel:
         self.t = checks.finite("t", t)
         if self.t.ndim != 1 or self.t.size == 0:
             raise ValueError(f"t must have shape (n,) with n ≥ 1, but has shape {self.t.shape}")
+        if not checks.traced(t):
+            refuse_float32("t", t)
         self.amplitude = checks.positive("amplitude", amplitude)
         self.length_scale = checks.positive("length_scale", length_scale)
         self.noise = checks.positive("noise", noise)

@@ -2,6 +2,7 @@
 
 import math
 from html import escape
+from typing import Any
 
 from tdtutor.measure.modes import Delay
 from tdtutor.measure.system import Measurement
@@ -21,16 +22,16 @@ def plain(text: str) -> str:
     return _printable(text).replace("$", r"\$")
 
 
-def as_text(measurement: Measurement) -> str:
+def as_text(measurement: Measurement, columns: dict[str, Any]) -> str:
     """The table and its notes, for a terminal."""
     rows = [HEADINGS, *_rows(measurement)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    lines += _notes(measurement)
+    lines += _notes(measurement, columns)
     return "\n".join(map(_printable, lines))
 
 
-def as_html(measurement: Measurement) -> str:
+def as_html(measurement: Measurement, columns: dict[str, Any]) -> str:
     """The table and its notes, for a page."""
 
     def row(cells: tuple[str, ...], tag: str) -> str:
@@ -38,7 +39,7 @@ def as_html(measurement: Measurement) -> str:
 
     body = "".join(row(cells, "td") for cells in _rows(measurement))
     table = f"<thead>{row(HEADINGS, 'th')}</thead><tbody>{body}</tbody>"
-    notes = "<br>".join(map(escape, _notes(measurement)))
+    notes = "<br>".join(map(escape, _notes(measurement, columns)))
     return f'<div class="td-table"><table class="dataframe">{table}</table></div><p>{notes}</p>'
 
 
@@ -68,7 +69,19 @@ def _verdict(reference: str, name: str, delay: Delay) -> str:
     return f"{first} leads {second} by {size} days{unsure}"
 
 
-def _notes(measurement: Measurement) -> list[str]:
+def _read_from(columns: dict[str, Any]) -> list[str]:
+    """A line on the columns that were read for each role, with their units or labels."""
+    by_role: dict[str, dict[str, None]] = {}
+    for used in columns.values():
+        for role, entry in used.items():
+            detail = entry.get("unit") or (role != "image" and entry.get("label"))
+            text = (entry["column"] or "in the names") + f" [{detail}]" * bool(detail)
+            by_role.setdefault(role, {})[text] = None
+    parts = [f"{role} {', '.join(texts)}" for role, texts in by_role.items()]
+    return [f"Columns: {'; '.join(parts)}."] if parts else []
+
+
+def _notes(measurement: Measurement, columns: dict[str, Any]) -> list[str]:
     notes = []
     for name, delay in measurement.delays.items():
         if not delay.detected or len(delay.modes) > 1:
@@ -89,5 +102,6 @@ def _notes(measurement: Measurement) -> list[str]:
         *notes,
         f"Positive means later than {curves[0].name}. The search covered ±{reach:.0f} days. "
         "log B is the evidence over unrelated curves.",
+        *_read_from(columns),
         f"Read {points} points as {' and '.join(sorted(kinds))}; set {outliers} aside as outliers.",
     ]

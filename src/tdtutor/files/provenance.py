@@ -25,10 +25,10 @@ def stamp(settings: dict[str, Any], inputs: list[dict[str, Any]]) -> dict[str, A
     }
 
 
-def of_file(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A file's name as it was given, and the SHA-256 of its bytes."""
-    with Path(path).expanduser().open("rb") as file:
-        return {"file": os.fspath(path), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+def of_file(path: str | os.PathLike[str], content: bytes | None = None) -> dict[str, Any]:
+    """A file's name as it was given, and the SHA-256 of its bytes, which may be at hand."""
+    content = Path(path).expanduser().read_bytes() if content is None else content
+    return {"file": os.fspath(path), "sha256": hashlib.sha256(content).hexdigest()}
 
 
 def of_arrays(*arrays: Any) -> dict[str, Any]:
@@ -39,10 +39,15 @@ def of_arrays(*arrays: Any) -> dict[str, Any]:
 
 def stem(path: str | os.PathLike[str]) -> str:
     """The name that results take from a file: ``lens`` for ``data/lens.csv.gz``."""
-    return Path(re.sub(r"(?i)\.(gz|bz2|xz)$", "", Path(path).name)).stem
+    return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
+
+
+def stem_with(stem: str, label: str | None) -> str:
+    """The name for one lens of a table. Its label is a user's text, and must not make a path."""
+    return stem if label is None else stem + "_" + re.sub(r"[^\w+.−-]+", "_", str(label))
 
 
 def plain_data(record: dict[str, Any]) -> dict[str, Any]:
     """A copy that is strict JSON: lists for arrays, and ``None`` for NaN and infinity."""
-    text = json.dumps(record, default=lambda array: array.tolist())
+    text = json.dumps(record, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
     return json.loads(text, parse_constant=lambda name: None)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tdtutor.epochs import refuse_float32
+
 MIN_EPOCHS = 10
 MAX_EPOCHS = 20_000
 MAX_IMAGES = 8
@@ -16,13 +18,23 @@ LINEAR_ABOVE = 30.0
 
 
 class LightCurve(NamedTuple):
-    """One image: ascending, distinct epochs in days, with magnitudes and their errors."""
+    """One image: ascending, distinct epochs in days, with magnitudes and their errors.
+
+    ``telescope`` holds a label for each epoch, where the data give one.
+    """
 
     name: str
     t: np.ndarray
     magnitude: np.ndarray
     error: np.ndarray
     from_flux: bool = False
+    telescope: np.ndarray | None = None
+
+    def select(self, keep: np.ndarray) -> "LightCurve":
+        """The same curve at some of its epochs."""
+        telescope = None if self.telescope is None else self.telescope[keep]
+        rows = self.t[keep], self.magnitude[keep], self.error[keep]
+        return LightCurve(self.name, *rows, self.from_flux, telescope)
 
     @property
     def cadence(self) -> float:
@@ -32,12 +44,18 @@ class LightCurve(NamedTuple):
 
 
 def light_curve(
-    name: str, t: ArrayLike, value: ArrayLike, error: ArrayLike, *, flux: bool = False
+    name: str,
+    t: ArrayLike,
+    value: ArrayLike,
+    error: ArrayLike,
+    *,
+    flux: bool = False,
+    telescope: ArrayLike | None = None,
 ) -> LightCurve:
     """Make a curve from magnitudes or fluxes as they come.
 
     Rows with a missing (NaN) entry are left out, a row given twice counts once, and different
-    measurements at one epoch are averaged.
+    measurements at one epoch are averaged, under the ``telescope`` of the most precise.
 
     Raises:
         ValueError: For unequal lengths, infinities, errors ≤ 0, and too few or too many epochs.
@@ -46,8 +64,10 @@ def light_curve(
     if any(x.ndim != 1 or x.shape != columns[0].shape for x in columns):
         shapes = ", ".join(str(x.shape) for x in columns)
         raise ValueError(f"image {name}: times, values and errors need one length, not {shapes}")
+    refuse_float32(f"image {name}", t)
     rows = np.column_stack(columns)
-    rows = rows[~np.isnan(rows).any(axis=1)]
+    complete = ~np.isnan(rows).any(axis=1)
+    rows = rows[complete]
     if np.isinf(rows).any():
         raise ValueError(f"image {name} has an infinite time, value or error")
     if (bad := rows[rows[:, 2] <= 0]).size:
@@ -68,15 +88,20 @@ def light_curve(
     if np.ptp(epochs) > MAX_SPAN:
         raise ValueError(
             f"image {name}: times run from {epochs[0]:.10g} to {epochs[-1]:.10g}; they must be in "
-            f"days from one zero point, and span at most {MAX_SPAN:.0f}"
+            f"days from one zero point, and span at most {MAX_SPAN:.0f}; for another unit, give "
+            "--unit time=UNIT"
         )
+    if telescope is not None:
+        order = np.lexsort((rows[:, 2], rows[:, 0]))
+        best = order[np.searchsorted(rows[order, 0], epochs)]
+        telescope = np.asarray(telescope, str)[complete][best]
     weight = np.bincount(visit, error**-2.0)
     value, error = np.bincount(visit, value * error**-2.0) / weight, weight**-0.5
     if np.ptp(value) <= 1e-12 * np.abs(value).max():
         raise ValueError(f"image {name} has the same value at every epoch")
     if flux:
         value, error = _magnitudes(name, value, error)
-    return LightCurve(name, epochs, value, error, flux)
+    return LightCurve(name, epochs, value, error, flux, telescope)
 
 
 def check_system(curves: Sequence[LightCurve]) -> None:
@@ -117,10 +142,12 @@ def _magnitudes(name: str, flux: np.ndarray, error: np.ndarray) -> tuple[np.ndar
         enough = total > LINEAR_ABOVE * np.sqrt(precision)
         level = np.where(np.isnan(level) & enough, total / precision, level)
     level = np.where(np.isnan(level), total / precision, level)
-    if (total < 3 * np.sqrt(precision)).any() or np.median(flux) <= 0:
+    negative = np.median(flux) <= 0 or np.mean(flux < -5 * error) > 0.1
+    if (total < 3 * np.sqrt(precision)).any() or negative:
         raise ValueError(
-            f"image {name}: the mean flux is not clearly positive; if these are difference "
-            "fluxes, add the reference flux, and if they are magnitudes, say so"
+            f"image {name}: the mean flux is not clearly positive, or many fluxes are clearly "
+            "negative; if these are difference fluxes, add the reference flux, and if they are "
+            "magnitudes, give --magnitudes"
         )
     scale = MAGNITUDES_PER_LOG_FLUX
     return -scale * (np.log(level) + flux / level - 1), scale * error / level
