@@ -69,6 +69,7 @@ TEXTS = {
     .to_csv(),
     "missing rows": CSV + "55100,,,n/a,nan\n\n,18,0.1,19,0.1\n",
     "a gap in the first row": HEADER + "\nn/a,,,19,0.1\n" + BODY,
+    "blank lines and a quoted ReadMe": "\n" * 60 + "# Byte-by-byte Description\n" + CSV,
     "long": LONG.to_csv(index=False),
     "long with dates": LONG.assign(mjd=Time(LONG.mjd, format="mjd").iso).to_csv(index=False),
     "long and shuffled": LONG.sample(frac=1, random_state=1).to_csv(index=False),

@@ -24,8 +24,8 @@ FORMATS = {
     "parquet": rb"\APAR1",
     "votable": rb"<(\w+:)?VOTABLE\b",
     "ascii.ecsv": rb"\A\W*# %ECSV",
-    "ascii.cds": rb"(?i)byte-by-byte description",
-    "ascii.ipac": rb"\A(\\.*\n|\s*\n)*(\|.*\n)+ +[^|\s]",
+    "ascii.cds": rb"(?im)^byte-by-byte description",
+    "ascii.ipac": rb"\A(\\.*\n|[ \t\r]*\n)*(\|.*\n)+ +[^|\s]",
 }
 """Astropy's name for each format, and the mark that it carries. All else is plain text."""
 
