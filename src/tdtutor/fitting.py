@@ -12,10 +12,10 @@ from tdtutor.display import delay_report
 from tdtutor.display.notebook import Progress, reporting
 from tdtutor.files import provenance, saving
 from tdtutor.files.delay_record import delay_record, marked_draws
-from tdtutor.measure.delays.joint import Measurement, measure
 from tdtutor.files.groups import pick
 from tdtutor.files.light_curves import read
 from tdtutor.files.options import Options
+from tdtutor.measure.delays.joint import Measurement, measure
 from tdtutor.measure.modes import Delay
 
 
@@ -30,6 +30,7 @@ def fit(
     units: Mapping[str, str] | None = None,
     reference: str | None = None,
     max_delay: float | None = None,
+    signals: Any = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> "DelayFit":
@@ -50,6 +51,7 @@ def fit(
         reference: The image that delays are counted from; by default the first.
         max_delay: Half the width of the delays' flat prior, in days. By default it is the whole
             time that the curves span.
+        signals: Further signals, by name, such as red noise. Their priors are fitted too.
         seed: For the sampling.
         progress: Called with a few words at each stage; try ``print``. By default a notebook shows
             them, and a script does not.
@@ -63,8 +65,11 @@ def fit(
         reference = pick("image", [curve.name for curve in curves], reference)
         curves.sort(key=lambda curve: curve.name != reference)
     settings = {"reference": reference, "max_delay": max_delay, "seed": seed, **asdict(options)}
+    settings["signals"] = signals and repr(signals)
     with reporting(progress, "fit") as report:
-        measurement = measure(curves, max_delay=max_delay, seed=seed, progress=report)
+        measurement = measure(
+            curves, signals=signals, max_delay=max_delay, seed=seed, progress=report
+        )
     return DelayFit(measurement, name, provenance.stamp(settings, inputs) | {"columns": used})
 
 

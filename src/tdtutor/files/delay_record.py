@@ -43,6 +43,7 @@ def _delay(delay: Delay) -> dict[str, Any]:
             for mode in delay.modes
         ],
         "log_bayes_factor": delay.log_bayes_factor,
+        "pareto_k": delay.pareto_k,
         "doubt": delay.doubt or None,
     }
 

@@ -62,9 +62,7 @@ def take_turns(curves: Sequence[LightCurve], pairs: list[set[str]]) -> list[Ligh
             keep &= ~np.isin(night, np.searchsorted(dusks, other.t, side="right"))
         keep |= night % (max(turn.values()) + 1) == turn[curve.name]
         keep[0] |= not keep.any()
-        return curve._replace(
-            t=curve.t[keep], magnitude=curve.magnitude[keep], error=curve.error[keep]
-        )
+        return curve.select(keep)
 
     return [thinned(curve) for curve in curves]
 
