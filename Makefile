@@ -5,6 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 READY := .venv/.installed-$(EXTRAS)
 RENDER := "$(BIN)/jupyter-book" build book --all --warningiserror --nitpick --keep-going --quiet
+# Notebooks are the reader's own. tests/test_chapters.py lints the book's pages.
+OUR_CODE := --config 'include = ["*.py", "pyproject.toml"]' --config 'extend-exclude = ["notebooks"]'
 
 .PHONY: book test lab validate benchmark install clean
 
@@ -15,8 +17,8 @@ book: $(READY)
 
 test: export TDTUTOR_OFFLINE = 1
 test: $(READY)
-	"$(BIN)/ruff" check
-	"$(BIN)/ruff" format --check
+	"$(BIN)/ruff" check $(OUR_CODE)
+	"$(BIN)/ruff" format --check $(OUR_CODE)
 	"$(BIN)/mypy"
 	"$(BIN)/pytest" tests --ignore tests/browser -n $(JOBS)
 	"$(BIN)/pytest" --nbmake book -n $(JOBS) -v --durations 0
@@ -24,7 +26,7 @@ test: $(READY)
 	"$(BIN)/pytest" tests/browser -n $(JOBS)
 
 lab: $(READY)
-	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_jupyter" "$(BIN)/jupyter" lab book $(LAB_OPTIONS)
+	"$(BIN)/python" book/_ext/lab.py $(LAB_OPTIONS)
 
 validate: $(READY)
 	for study in validation/*.py; do echo "== $$study"; "$(BIN)/python" $$study || exit; done

@@ -14,6 +14,8 @@ from timing import measure, report
 from tdtutor.display import Slider
 
 ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "book/_ext"))
+from book_contents import chapters  # noqa: E402
 
 
 def run_live(chapter):
@@ -39,7 +41,7 @@ def run_live(chapter):
 
 def seconds_per_move(slider):
     seconds = []
-    for control in slider.widget.children[: len(slider.controls)]:
+    for control in slider.view.sliders:
         for position in [i for i in range(len(control.options)) if i != control.value][:5]:
             start = time.perf_counter()
             control.value = position
@@ -49,15 +51,11 @@ def seconds_per_move(slider):
 
 def main():
     rows = []
-    for chapter in [ROOT / "book/index.md", *sorted(ROOT.glob("book/[a-z]*/*.md"))]:
-        if "kernelspec" in jupytext.read(chapter).metadata:
-            command = [sys.executable, __file__, chapter]
-            output = subprocess.check_output(
-                command, text=True, env=os.environ | {"MPLBACKEND": "agg"}
-            )
-            name = chapter.relative_to(ROOT / "book").with_suffix("").as_posix()
-            rows.append({"chapter": name} | json.loads(output.splitlines()[-1]))
-            print(rows[-1], flush=True)
+    for chapter in chapters():
+        command = [sys.executable, __file__, chapter.path]
+        output = subprocess.check_output(command, text=True, env=os.environ | {"MPLBACKEND": "agg"})
+        rows.append({"chapter": chapter.name} | json.loads(output.splitlines()[-1]))
+        print(rows[-1], flush=True)
     subprocess.run(["make", "clean"], cwd=ROOT, check=True)
     build = measure(lambda: subprocess.check_output(["make", "book"], cwd=ROOT), repeats=1)
     rows.append({"chapter": "make book, from nothing", "run [s]": build.first})

@@ -2,6 +2,7 @@ format: jb-book
 root: index
 parts:
   - caption: "Part I: the likelihood"
+    numbered: 1
     chapters:
       - file: likelihood/primer
       - file: likelihood/weight-space
@@ -10,27 +11,32 @@ parts:
       - file: likelihood/linear-time
       - file: likelihood/real-curves
   - caption: "Part I: the samplers"
+    numbered: 1
     chapters:
       - file: samplers/nested
       - file: samplers/tempering
       - file: samplers/joint
       - file: samplers/cure
   - caption: "Part I: cosmology"
+    numbered: 1
     chapters:
       - file: cosmology/lens-priors
       - file: cosmology/h0-bias
   - caption: "Part I: measuring delays"
+    numbered: 1
     chapters:
       - file: measuring/microlensing
       - file: measuring/trust
       - file: measuring/own-data
   - caption: Appendices to Part I
+    numbered: 1
     chapters:
       - file: appendices/length-scale
       - file: appendices/averages
       - file: appendices/conditioning
       - file: appendices/paper-map
   - caption: "Part II: lensed sources"
+    numbered: 1
     chapters:
       - file: sources/lensing
       - file: sources/generative

@@ -12,8 +12,11 @@ from nbmake.pytest_items import NotebookItem
 
 sys.path.insert(0, str(Path(__file__).parent / "_ext"))
 from book_cache import cache_folder, executed_copy, prepare_environment
+from book_contents import BOOK, chapters
 
 from tdtutor.display.page import STAND_IN
+
+CHAPTERS = {chapter.path for chapter in chapters()}
 
 
 def cache():
@@ -27,17 +30,19 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     prepare_environment()
     cache().list_cache_records()  # creates the database before the workers race to
-    config.option.overwrite = True
     config.option.nbmake_timeout = 3600
 
 
+def pytest_ignore_collect(collection_path):
+    """Leave out all but the chapters and their folders: the rest may be a reader's own work."""
+    path = collection_path.resolve()
+    if path.is_relative_to(BOOK) and not any(c.is_relative_to(path) for c in CHAPTERS):
+        return True
+    return None
+
+
 def pytest_collect_file(file_path, parent):
-    chapter = file_path.suffix == ".md" and "_build" not in file_path.parts
-    if (
-        chapter
-        and parent.config.option.nbmake
-        and "kernelspec" in jupytext.read(file_path).metadata
-    ):
+    if parent.config.option.nbmake and file_path.resolve() in CHAPTERS:
         return Chapter.from_parent(parent, path=file_path)
     return None
 
@@ -63,7 +68,9 @@ class ChapterRun(NotebookItem):
     def runtest(self):
         self.copy.parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(self.notebook, self.copy)
-        super().runtest()
+        with pytest.MonkeyPatch.context() as patch:  # for our copy alone
+            patch.setattr(self.config.option, "overwrite", True)
+            super().runtest()
         executed = nbformat.read(self.copy, as_version=4)
         for cell in executed.cells:
             cell.metadata.pop("execution", None)  # timestamps, which would spoil the cache's match

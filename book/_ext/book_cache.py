@@ -11,11 +11,11 @@ import shutil
 from importlib.metadata import distributions
 from pathlib import Path
 
+from book_contents import BOOK
+
 import tdtutor
 from tdtutor import scale
 from tdtutor.files.records import device
-
-BOOK = Path(__file__).resolve().parents[1]
 
 
 def prepare_environment():

@@ -1,4 +1,4 @@
-"""What a chapter puts on its page: figures, tables, quoted numbers and data credits."""
+"""What a chapter puts on its page: figures, tables and data credits."""
 
 import base64
 import io
@@ -46,6 +46,11 @@ def image_tag(address: str, alt: str) -> str:
     return f'<img class="td-picture" style="max-width:100%" alt="{escape(alt)}" src="{address}">'
 
 
+def captioned(html: str, caption: str) -> str:
+    """A figure with its caption. The book numbers these."""
+    return f'<figure class="td-figure">{html}<figcaption>{escape(caption)}</figcaption></figure>'
+
+
 def settle(figure: Figure) -> None:
     """Lay out a figure that has square panels: they need an extra pass to fit their labels."""
     if any(ax.get_aspect() != "auto" for ax in figure.axes):
@@ -56,11 +61,7 @@ def show(figure: Figure, alt: str, *, caption: str = "") -> None:
     """Display a figure, with a description for readers who cannot see it, and a caption for all."""
     settle(figure)
     html = image_tag(encode(figure), alt)
-    if caption:
-        html = (
-            f'<figure class="td-figure">{html}<figcaption>{escape(caption)}</figcaption></figure>'
-        )
-    publish({"text/html": html, "text/plain": alt})
+    publish({"text/html": captioned(html, caption) if caption else html, "text/plain": alt})
 
 
 def table(rows: Any) -> None:
@@ -69,23 +70,8 @@ def table(rows: Any) -> None:
 
     frame = pd.DataFrame(rows)
     html = frame.to_html(index=False, border=0, justify="left", na_rep="", float_format=_short)
-    html = _minus(html)
+    html = minus_signs(html)
     publish({"text/html": f'<div class="td-table">{html}</div>', "text/plain": frame.to_string()})
-
-
-def glue(**texts: object) -> None:
-    """Hand formatted numbers to the prose, where ``{glue:text}`name``` quotes them.
-
-    A live notebook cannot fill in its prose, so there they are printed.
-    """
-    if not building_book():
-        print(*(f"{name} = {text}" for name, text in texts.items()), sep="\n")
-        return
-    prefix = "application/papermill.record/"  # MyST-NB's mark for output that is kept but hidden
-    for name, text in texts.items():
-        metadata = {"scrapbook": {"name": name, "mime_prefix": prefix}}
-        # Quoted, because the role evaluates what it finds: 1,500 would become a tuple.
-        publish({prefix + "text/plain": repr(_minus(str(text)))}, metadata)
 
 
 def credit(source: str, *, simulated: bool) -> None:
@@ -106,7 +92,7 @@ def _short(number: float) -> str:
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
 
 
-def _minus(text: str) -> str:
+def minus_signs(text: str) -> str:
     """Set the hyphen of each negative number as a minus sign."""
     return re.sub(r"(?<![\w-])-(?=\d)", "−", text)
 

@@ -18,4 +18,26 @@ for (const figure of document.querySelectorAll(".td-slider:not([data-ready])")) 
   // The theme turns the page on the arrow keys.
   figure.addEventListener("keydown", (event) => event.stopPropagation());
   update();
+
+  for (const button of figure.querySelectorAll("button")) {
+    const input = button.parentElement.querySelector("input");
+    let timer = null;
+    const pause = () => {
+      clearInterval(timer);
+      timer = null;
+      button.textContent = "Play";
+    };
+    const moveTo = (position) => {
+      input.value = position;
+      update();
+      if (input.value === input.max) pause();
+    };
+    input.addEventListener("input", pause);
+    button.addEventListener("click", () => {
+      if (timer) return pause();
+      if (input.value === input.max) moveTo(0);
+      timer = setInterval(() => moveTo(input.valueAsNumber + 1), 1000 * button.dataset.seconds);
+      button.textContent = "Pause";
+    });
+  }
 }
