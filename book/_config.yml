@@ -2,7 +2,7 @@ title: Time delays and lensed sources
 author: The tdtutor authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [_build, _jupyter, "**.ipynb_checkpoints"]
+exclude_patterns: [_build, _jupyter, "**.ipynb", "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: cache
@@ -21,7 +21,7 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     book_cache: _ext
-    downloads: _ext
+    book_site: _ext
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

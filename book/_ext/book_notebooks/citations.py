@@ -34,7 +34,9 @@ def bibliography():
         fields = entry.fields
         where = [fields[k] for k in ("journal", "publisher", "volume", "pages") if k in fields]
         title = _link(entry, _plain(fields["title"]))
-        lines.append(f"- {_authors(entry)} ({fields['year']}). {title}. {_plain(', '.join(where))}.")
+        lines.append(
+            f"- {_authors(entry)} ({fields['year']}). {title}. {_plain(', '.join(where))}."
+        )
     return "\n".join(sorted(lines))
 
 

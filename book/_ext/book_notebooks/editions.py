@@ -37,7 +37,9 @@ class Lab:
     def opening(self):
         if not self.page.executable:
             return ""
-        return f"*Choose Run → Run All Cells for the figures, and for the numbers marked {PENDING}.*"
+        return (
+            f"*Choose Run → Run All Cells for the figures, and for the numbers marked {PENDING}.*"
+        )
 
     def closing(self):
         order = list(pages().values())

@@ -1,45 +1,33 @@
-"""Sphinx extension: offer each chapter as a notebook that any Jupyter can read and run.
-
-Only Sphinx can fill in quoted numbers and citations, so the download has them written out.
-"""
+"""Offer each chapter as a notebook that any Jupyter can read and run."""
 
 import ast
-import re
-from functools import partial
+import base64
 from pathlib import Path
 
-import jupytext
+import nbformat
+from book_contents import pages
+from book_notebooks.convert import convert
+from book_notebooks.editions import Download
 from myst_nb.ext.glue.crossref import read_glue_cache
 
 
-def _number(app, page, match):
-    glued = read_glue_cache(app.env.mystnb_config.output_folder, page)
-    return ast.literal_eval(glued[match[1]]["data"]["text/plain"])
+def _numbers(app, name):
+    glued = read_glue_cache(app.env.mystnb_config.output_folder, name)
+    return {key: ast.literal_eval(output["data"]["text/plain"]) for key, output in glued.items()}
 
 
-def _citation(app, match):
-    entries, works = app.env.get_domain("cite").bibdata.data.entries, []
-    for key in match[2].split(","):
-        names = [" ".join(p.prelast_names + p.last_names) for p in entries[key].persons["author"]]
-        authors = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
-        year = entries[key].fields["year"]
-        works.append(f"{authors} ({year})" if match[1] == "t" else f"{authors} {year}")
-    return "; ".join(works) if match[1] == "t" else f"({'; '.join(works)})"
-
-
-def _offer(app, page, _template, context, doctree):
-    if doctree is None or "kernelspec" not in app.env.metadata[page]:
+def _offer(app, name, _template, context, _doctree):
+    page = pages().get(name)
+    if page is None or not page.executable:
         return
-    notebook = jupytext.read(app.env.doc2path(page))
-    for cell in notebook.cells:
-        cell.source = re.sub(r"\{glue:text\}`(\w+)`", partial(_number, app, page), cell.source)
-        cell.source = re.sub(r"\{cite:([tp])\}`(.+?)`", partial(_citation, app), cell.source)
-    context["ipynb_source"] = f"{page}.ipynb"  # the theme then adds it to its download menu
+    content = nbformat.writes(convert(page, Download(page, _numbers(app, name)))).encode()
+    context["ipynb_source"] = f"{name}.ipynb"  # the theme then adds it to its download menu
     path = Path(app.outdir, "_sources", context["ipynb_source"])
     path.parent.mkdir(parents=True, exist_ok=True)
-    jupytext.write(notebook, path)
+    path.write_bytes(content)
+    # For _static/download.js.
+    app.add_js_file(None, body=base64.b64encode(content).decode(), type="text/x-notebook")
 
 
 def setup(app):
     app.connect("html-page-context", _offer)
-    return {"parallel_read_safe": True}
