@@ -32,7 +32,7 @@ def _members(owner, kind):
 
 def _entry(level, name, thing, *, signature=True):
     call = f"`{name}{_signature(thing)}`\n\n" if signature and callable(thing) else ""
-    return f"{level} `{name}`\n\n{call}{_markdown(inspect.getdoc(thing) or '')}"
+    return f"{level} {name}\n\n{call}{_markdown(inspect.getdoc(thing) or '')}"
 
 
 def _signature(function):

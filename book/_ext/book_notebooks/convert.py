@@ -2,40 +2,38 @@
 
 import re
 
+from ipykernel.ipkernel import IPythonKernel
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from book_notebooks import prose
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 EXERCISE = re.compile(r"\*\*\d+\.\*\*")
-SOLUTION = "<summary><b>Solution"
 
 
 def convert(page, edition):
     """The notebook of a page.
 
     The ``edition`` supplies what depends on where the notebook is read: ``link`` (see
-    ``prose.blocks``), ``quoting(text)``, the cell for prose that quotes numbers, ``imports``, the
-    line that such cells need, and ``opening()`` and ``closing()``, the text around the page.
+    ``prose.blocks``), ``prose_cell(block)``, the ``imports`` that such cells need, and
+    ``opening()`` and ``closing()``, the text around the page.
     """
     cells, unanswered, in_exercises = [], False, False
     for item in _items(page, edition):
-        text = item if isinstance(item, str) else ""
-        if text.startswith("## "):
-            in_exercises = text.startswith("## Exercise")
-        if unanswered and (SOLUTION in text or (not text and _folded(item))):
+        is_prose = isinstance(item, prose.Block)
+        starts_solution = item.title == "Solution" if is_prose else _folded(item)
+        if unanswered and starts_solution:
             cells.append(new_code_cell())
             unanswered = False
-        unanswered |= in_exercises and bool(EXERCISE.match(text))
-        if prose.GLUE.search(text):
-            cells.append(edition.quoting(text))
-        else:
-            cells.append(new_markdown_cell(text) if text else _code(item))
-    if prose.GLUE.search(page.path.read_text(encoding="utf-8")):
+        if is_prose and item.text.startswith("## "):
+            in_exercises = item.text.startswith("## Exercise")
+        unanswered |= is_prose and in_exercises and bool(EXERCISE.match(item.text))
+        cells.append(edition.prose_cell(item) if is_prose else _code(item))
+    if page.executable:
         next(cell for cell in cells if cell.cell_type == "code").source += f"\n\n{edition.imports}"
     cells[0].source = f"# {page.label}"
     cells.insert(1, new_markdown_cell(edition.opening()))
-    cells.append(new_markdown_cell(f"---\n\n{edition.closing()}"))
+    cells.append(new_markdown_cell(f"***\n\n{edition.closing()}"))
     return notebook(_joined(cells))
 
 
@@ -43,17 +41,19 @@ def notebook(cells):
     """Even prose names a kernel: without one, JupyterLab would ask the reader to choose."""
     for i, cell in enumerate(cells):
         cell.id = f"cell-{i}"
-    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+    # The kernel would add this, and a notebook that was only read would count as changed.
+    language = IPythonKernel.language_info
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "language_info": language})
 
 
-def folded_cell(label, source, **fields):
+def folded_cell(label, source):
     """JupyterLab shows the first line of a folded cell, so that line says what is inside."""
     metadata = {"jupyter": {"source_hidden": True}}
-    return new_code_cell(f"# {label}\n{source}", metadata=metadata, **fields)
+    return new_code_cell(f"# {label}\n{source}", metadata=metadata)
 
 
 def _items(page, edition):
-    """Each block of prose as text, and each code cell."""
+    """Each block of prose, and each code cell."""
     for cell in page.read().cells:
         if cell.cell_type == "markdown":
             yield from prose.blocks(cell.source, page, edition.link)

@@ -28,18 +28,19 @@ class Lab:
     def link(self, text, target, anchor):
         return f"[{text}]({file_name(target)}{anchor})"
 
-    def quoting(self, text):
+    def prose_cell(self, block):
+        text = block.text
+        if block.title:
+            text = f":::{{admonition}} {block.title}\n:class: dropdown\n{text}\n:::"
         result = {"status": "ok", "data": {"text/plain": repr(PENDING)}, "metadata": {}}
         stored = [{"expression": f'quoted("{n}")', "result": result} for n in GLUE.findall(text)]
         source = GLUE.sub(r'{eval}`quoted("\1")`', text)
-        return new_markdown_cell(source, metadata={"user_expressions": stored})
+        return new_markdown_cell(source, metadata={"user_expressions": stored} if stored else {})
 
     def opening(self):
         if not self.page.executable:
             return ""
-        return (
-            f"*Choose Run → Run All Cells for the figures, and for the numbers marked {PENDING}.*"
-        )
+        return f"*Choose Run → Run All Cells for the figures, and the numbers marked {PENDING}.*"
 
     def closing(self):
         order = list(pages().values())
@@ -51,24 +52,32 @@ class Lab:
 
 @dataclass
 class Download:
-    """A lone notebook, for any Jupyter. Prose that quotes numbers is the output of a folded cell.
+    """A lone notebook, for any Jupyter, with or without jupyterlab-myst.
 
+    Plain Markdown can neither compute nor fold, so prose that must is the output of a folded cell.
     Until the reader runs that cell, it shows the ``numbers`` of the site.
     """
 
     page: Page
     numbers: dict[str, str]
-    imports = "from tdtutor.display.quotes import paragraph  # for the numbers in the text"
+    imports = "from tdtutor.display.quotes import paragraph  # shows text and its numbers"
 
     def link(self, text, target, anchor):
         if target == self.page:
             return f"[{text}]({anchor})"
         return f"{text} (chapter {target.number})" if target.number else text
 
-    def quoting(self, text):
-        text = GLUE.sub(r"«\1»", text)
-        output = new_output("display_data", {"text/markdown": fill(text, self.numbers)})
-        return folded_cell("Text", f'paragraph(r"""\n{text}\n""")', outputs=[output])
+    def prose_cell(self, block):
+        if not (block.title or GLUE.search(block.text)):
+            return new_markdown_cell(block.text)
+        text = GLUE.sub(r"«\1»", block.text)
+        fold = f", fold={block.title!r}" if block.title else ""
+        stored = {"text/markdown": fill(text, self.numbers), "text/plain": block.title}
+        label = f"{block.title}: run this cell to read it" if block.title else "Text"
+        cell = folded_cell(label, f'paragraph(r"""\n{text}\n"""{fold})')
+        cell.outputs = [new_output("display_data", stored)]
+        cell.metadata["collapsed"] = cell.metadata.jupyter["outputs_hidden"] = bool(block.title)
+        return cell
 
     def opening(self):
         return (

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import textwrap
+from typing import NamedTuple
 
 from book_contents import pages
 from markdown_it import MarkdownIt
@@ -21,8 +22,15 @@ PARSER = MarkdownIt("commonmark").enable("table")
 PARSER.use(colon_fence_plugin).use(deflist_plugin).use(dollarmath_plugin)
 
 
+class Block(NamedTuple):
+    """A paragraph, list, table or the like. With a title, it is folded under that."""
+
+    text: str
+    title: str = ""
+
+
 def blocks(source, page, link):
-    """The paragraphs, lists, tables and so on of a cell of ``page``. Quoted numbers stay as roles.
+    """The blocks of a cell of ``page``. Quoted numbers stay as roles.
 
     ``link(text, target, anchor)`` writes a link to a page, with a Jupyter anchor or none.
     """
@@ -51,12 +59,9 @@ def _plain_blocks(source):
         if token.level == 0 and token.map:
             text = "\n".join(lines[slice(*token.map)]).rstrip()
             if directive := re.match(r"\{([\w-]+)\} *(.*)", token.info):
-                text = _directive(*directive.groups(), token.content)
-            elif token.type == "dl_open":
-                text = _definitions(text)
-            elif token.type == "math_block":  # MyST's own parser needs the dollars set apart
-                text = f"$$\n{token.content.strip()}\n$$"
-            found.append(text)
+                found.append(_directive(*directive.groups(), token.content))
+            else:
+                found.append(Block(_definitions(text) if token.type == "dl_open" else text))
     return found
 
 
@@ -64,16 +69,17 @@ def _directive(name, title, content):
     options, body = re.match(r"((?::[\w-]+:.*\n)*)((?s:.*))", content).groups()
     match name:
         case "admonition":
-            state = "" if "dropdown" in options else " open"
-            inside = "\n\n".join(_plain_blocks(body))
-            return f"<details{state}>\n<summary><b>{title}</b></summary>\n\n{inside}\n\n</details>"
+            inside = "\n\n".join(block.text for block in _plain_blocks(body))
+            if "dropdown" in options:
+                return Block(inside, title)
+            return Block(textwrap.indent(f"**{title}**\n\n{inside}", "> ", lambda _line: True))
         case "glossary":
             terms = sorted(re.split(r"\n\n(?=\S)", body.strip()), key=str.lower)
-            return "\n\n".join(_term(*term.split("\n", 1)) for term in terms)
+            return Block("\n\n".join(_term(*term.split("\n", 1)) for term in terms))
         case "bibliography":
-            return citations.bibliography()
+            return Block(citations.bibliography())
         case "eval-rst":
-            return api.reference(body)
+            return Block(api.reference(body))
     raise ValueError(f"the directive {{{name}}} has no form in a notebook")
 
 

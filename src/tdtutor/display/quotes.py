@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from html import escape
 
 from tdtutor.display.page import building_book, minus_signs, publish
 
@@ -36,7 +37,13 @@ def fill(markdown: str, texts: Mapping[str, str]) -> str:
     return re.sub(r"«(\w+)»", escaped, markdown)
 
 
-def paragraph(markdown: str) -> None:
-    """Display prose, with the glued numbers in place of each «name»."""
+def paragraph(markdown: str, *, fold: str = "") -> None:
+    """Display prose, with the glued numbers in place of each «name», folded if given a title."""
+    if fold:
+        # It hides the next output, since jupyterlab-myst sets no maths inside a <details>.
+        style = ".jp-OutputArea-child:has(.td-fold:not([open])) + * {display: none}"
+        summary = f"<summary><b>{escape(fold)}</b> (click to open or close)</summary>"
+        html = f'<style>{style}</style><details class="td-fold">{summary}</details>'
+        publish({"text/html": html, "text/plain": fold})
     text = fill(markdown, _glued)
     publish({"text/markdown": text, "text/plain": text})
