@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 READY := .venv/.installed-$(EXTRAS)
 RENDER := "$(BIN)/jupyter-book" build book --all --warningiserror --nitpick --keep-going --quiet
 # Notebooks are the reader's own. tests/test_chapters.py lints the book's pages.
-OUR_CODE := --config 'include = ["*.py", "pyproject.toml"]' --config 'extend-exclude = ["notebooks"]'
+OUR_CODE := --config 'include = ["*.py", "pyproject.toml"]'
 
 .PHONY: book test lab validate benchmark install clean
 

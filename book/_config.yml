@@ -28,6 +28,7 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     myst_heading_anchors: 3
+    napoleon_numpy_docstring: false
     napoleon_use_ivar: true
     nitpick_ignore_regex: [["py:.*", ".*"]]  # other libraries' types, in the API reference
     nb_code_prompt_show: Show the code

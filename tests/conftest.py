@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import matplotlib
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import settings
 
 import tdtutor  # noqa: F401  (switches float64 on before a test builds an array)
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "book" / "_ext"))
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

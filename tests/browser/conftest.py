@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from book_contents import BOOK
 from playwright.sync_api import sync_playwright
 
 
@@ -13,6 +14,29 @@ def browser():
         pytest.skip("browser tests skipped: no Chromium on PATH, and CHROMIUM is not set")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def site():
+    """Finds a built page by its name."""
+    if not (BOOK / "_build/html/index.html").exists():
+        pytest.fail("the book is not built: run `make book` first")
+    return lambda name: BOOK / "_build" / "html" / f"{name}.html"
+
+
+@pytest.fixture
+def download(tab, site):
+    """Saves a chapter's notebook with the button of its page, opened from disk."""
+
+    def save(name, folder):
+        tab.goto(site(name).as_uri())
+        tab.get_by_role("button", name="Download this page").click()
+        with tab.expect_download() as started:
+            tab.get_by_role("link", name=".ipynb").click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
+
+    return save
 
 
 @pytest.fixture

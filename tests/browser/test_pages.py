@@ -1,15 +1,9 @@
 """Open every built page, as a reader with no kernel and no network would."""
 
 import re
-from pathlib import Path
 
-import jupytext
-import nbformat
 import pytest
-from nbclient import NotebookClient
-
-BOOK = Path(__file__).parents[2] / "book"
-PAGES = re.findall(r"(?:file|root): (\S+)", (BOOK / "_toc.yml").read_text())
+from book_contents import pages
 
 PROSE = """() => {
   const article = document.querySelector("article").cloneNode(true);
@@ -20,11 +14,9 @@ LIGHTNESS = """(selector) => [...document.querySelectorAll(selector)].map(
   (e) => Math.min(...getComputedStyle(e).color.match(/\\d+/g).slice(0, 3)))"""
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_page(tab, name):
-    path = BOOK / "_build" / "html" / f"{name}.html"
-    if not path.exists():
-        pytest.fail("the book is not built: run `make book` first")
+@pytest.mark.parametrize("name", pages())
+def test_page(tab, site, name):
+    path = site(name)
     assert path.stat().st_size < 4e6
     tab.goto(path.as_uri())
 
@@ -38,6 +30,12 @@ def test_page(tab, name):
     for picture in tab.locator("article img").all():
         assert picture.get_attribute("alt") and picture.evaluate("(e) => e.naturalWidth")
 
+    # Sphinx numbers the chapters by itself, so this also checks the notebooks' numbers.
+    chapter = "".join(tab.locator("article h1 .section-number").all_inner_texts()).strip()
+    assert chapter == (f"{pages()[name].number}." if pages()[name].number else "")
+    labels = tab.locator("figcaption > b").all_text_contents()
+    assert labels == [f"Figure {chapter}{i + 1}." for i in range(tab.locator("figure").count())]
+
     for figure in tab.locator(".td-slider").all():
         for control in figure.locator("input").all():
             move_by_keyboard_and_mouse(control, figure.locator("img"))
@@ -49,7 +47,7 @@ def test_page(tab, name):
     assert all(value > 128 for value in tab.evaluate(LIGHTNESS, ".td-slider :is(span, output), td"))
 
     assert not tab.outside
-    assert not [error for error in tab.errors if "THEBE_JS_URL" not in error]  # the theme's own
+    assert not tab.errors
 
 
 def move_by_keyboard_and_mouse(control, picture):
@@ -65,34 +63,14 @@ def move_by_keyboard_and_mouse(control, picture):
     assert picture.screenshot() != seen
 
 
-def downloaded(tab, name):
-    page = BOOK / "_build" / "html" / f"{name}.html"
-    tab.goto(page.as_uri())
-    link = tab.locator(".dropdown-download-buttons a", has_text=".ipynb").first
-    return nbformat.read(page.parent / link.get_attribute("href"), as_version=4)
+def test_the_api_page_shows_only_what_the_docstrings_say(tab, site):
+    tab.goto(site("reference/api").as_uri())
+    text = tab.locator("article.bd-article").inner_text()
+    assert "claim(sentence)" in text
+    assert "Alias for field" not in text and not re.search(r"(?m)^Type:?$", text)
 
 
-def test_each_download_holds_its_chapter(tab):
-    chapters = {name: jupytext.read(BOOK / f"{name}.md") for name in PAGES}
-    for name, chapter in chapters.items():
-        if "kernelspec" in chapter.metadata:
-            download = downloaded(tab, name)
-            assert not re.search(r"\{(glue|cite):", nbformat.writes(download)), name
-            ours, theirs = (
-                [cell.source.strip() for cell in notebook.cells if cell.cell_type == "code"]
-                for notebook in (chapter, download)
-            )
-            assert ours == theirs, name
-
-
-def test_a_download_runs_elsewhere_with_a_live_slider(tab, tmp_path, monkeypatch):
-    monkeypatch.delenv("TDTUTOR_STATIC", raising=False)
-    notebook = downloaded(tab, "likelihood/primer")
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("application/vnd.jupyter.widget-view+json" in o.get("data", {}) for o in outputs)
-
-
-def test_every_chapter_is_in_the_table_of_contents():
-    files = {p.relative_to(BOOK).with_suffix("").as_posix() for p in BOOK.glob("**/*.md")}
-    assert {name for name in files if not re.search(r"(^|/)[_.]", name)} == set(PAGES)
+def test_each_reference_links_to_its_work(tab, site):
+    tab.goto(site("reference/bibliography").as_uri())
+    assert tab.locator("div.citation").count() > 20
+    assert not tab.locator("div.citation:not(:has(a[href^='https://']))").all()

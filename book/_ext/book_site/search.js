@@ -4,9 +4,9 @@ const IGNORED = new Set([
   ...stopwords,
   ..."how what why when where which who do does did can should i me my we you get use".split(" "),
 ]);
-const WEIGHTS = { label: 4, keywords: 4, heading: 3, pair: 0.5, section: 0.7 };
+const WEIGHTS = { label: 4, keywords: 4, heading: 3, pair: 0.5, section: 0.7, api: 0.7 };
 const SNIPPET_LENGTH = 260;
-const WORD = /[\p{L}\p{N}]+/gu;
+const WORD = /([\p{L}\p{N}]+(?:_[\p{L}\p{N}]+)*)/gu;
 const MATHS = /(\\\(.*?\\\))/;
 
 const stemmer = new Stemmer();
@@ -78,7 +78,8 @@ function rank(query) {
   const sectionScore = bm25(pages.flatMap((page) => page.sections), terms);
   const hits = pages.map((page) => {
     const section = best(page.sections, sectionScore);
-    const score = pageScore(page) + WEIGHTS.section * sectionScore(section);
+    const weight = page.name === "reference/api" ? WEIGHTS.api : 1; // it mentions everything
+    const score = weight * (pageScore(page) + WEIGHTS.section * sectionScore(section));
     const relevance = (text) => sectionScore(tally([[text, 1]]));
     return { page, section, score, terms, text: snippet(section.passages, relevance) };
   });
@@ -87,7 +88,7 @@ function rank(query) {
 
 // Whole sentences, from the most relevant one on.
 function snippet(passages, relevance) {
-  const sentences = passages.flatMap((text) => text.split(/(?<=[.?!])\s+(?=[A-Z])/));
+  const sentences = passages.flatMap((text) => text.split(/(?<=[.?!…])\s+(?=[A-Z])/));
   let i = sentences.indexOf(best(sentences, relevance));
   let text = sentences[i];
   while (++i < sentences.length && (text + sentences[i]).length < SNIPPET_LENGTH) {
@@ -107,7 +108,7 @@ function listItem({ page, section, terms, text }) {
     terms.includes(stems(piece)[0]) ? element("span", { className: "highlighted" }, piece) : piece;
   const pieces = text
     .split(MATHS)
-    .flatMap((part) => (MATHS.test(part) ? part : part.split(/([\p{L}\p{N}]+)/u).map(marked)));
+    .flatMap((part) => (MATHS.test(part) ? part : part.split(WORD).map(marked)));
   const atTop = page.label.endsWith(section.heading);
   const href = `${page.name}.html${atTop ? "" : `#${section.anchor}`}`;
   const link = element("a", { href }, atTop ? page.label : `${page.label} › ${section.heading}`);

@@ -12,20 +12,25 @@ from book_contents import pages
 from bs4 import BeautifulSoup
 
 HERE = Path(__file__).parent
-NOT_PROSE = "script, style, pre, summary, .headerlink, .section-number, div.math, .td-control"
+NOT_PROSE = (
+    "script, style, pre, summary, thead, div.math, "
+    ".admonition-title, .headerlink, .section-number, .toctree-wrapper"
+)
 PASSAGES = ["p", "tr", "dt", "figcaption"]
 
 
 def sections(html):
     """A page's passages of prose, under the heading or API name that they follow."""
     article = BeautifulSoup(html, "html.parser").select_one("article.bd-article")
-    for element in article.select(f"{NOT_PROSE}, .admonition-title, .toctree-wrapper, thead"):
+    for lead_in in article.select("p:has(+ div.math)"):
+        lead_in.append(" …")
+    for element in article.select(NOT_PROSE):
         element.extract()
     for cell in article.select("td:not(:last-child)"):
         cell.append(" · ")
     found = []
     for element in article.find_all(["h1", "h2", "h3", *PASSAGES]):
-        text = " ".join(element.get_text().split()).replace(" .", ".")
+        text = " ".join(element.get_text().split())
         if element.name[0] == "h":
             found.append({"heading": text, "anchor": element.parent["id"], "passages": []})
         elif element.name == "dt":

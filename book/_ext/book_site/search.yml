@@ -2,7 +2,7 @@
 
 # A query that holds one entry of a group also finds the others.
 synonyms:
-  - [DRW, damped random walk, Ornstein-Uhlenbeck, OU process]
+  - [DRW, damped random walk, Ornstein-Uhlenbeck, OU]
   - [GP, Gaussian process]
   - [SMC, sequential Monte Carlo]
   - [NS, nested sampling]
@@ -31,7 +31,7 @@ keywords:
   likelihood/counterterm: flatten, regularisation, corrective prior
   likelihood/linear-time: Kalman filter, state space, celerite, fast likelihood, damped random walk
   likelihood/real-curves: COSMOGRAIL, HE 0435, season gaps, observed data
-  samplers/nested: live points, PolyChord, convergence, sampler misses the peak
+  samplers/nested: live points, PolyChord, convergence, why samplers fail, sampler misses the peak
   samplers/tempering: sequential Monte Carlo, annealing, temperature, particles
   samplers/joint: hyperparameters, joint posterior
   samplers/cure: fix, remedy, exact posterior, quadrature, how many live points
@@ -41,7 +41,7 @@ keywords:
   measuring/trust: detection, false positive, coverage, calibration, reliable, error bars
   measuring/own-data: >-
     fit my own light curves, own data, input format, file format, CSV, columns, command line,
-    output, measure a time delay
+    output, missing data, measure a time delay
   appendices/conditioning: numerical stability, precision, condition number
   appendices/paper-map: Kroupa and Handley, errata, differences from the paper, reproduce
   sources/lensing: ray tracing, lens equation, deflection, arcs
@@ -53,7 +53,7 @@ keywords:
     reconstruct my own image, own data, input format, file format, FITS, mask, command line, output
   sources/poster-map: Karchev, differences from the poster, reproduce
   reference/api: function, class, arguments, Python package
-  reference/speed: benchmark, performance, timing, how long, run time, slow, memory
+  reference/speed: benchmark, performance, timing, how long it takes, run time, slow, memory
   reference/troubleshooting: install, error, problem, GPU, environment variables, offline, download
   reference/glossary: definition, symbols
   reference/bibliography: references, papers, citation, cite

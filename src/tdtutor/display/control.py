@@ -28,7 +28,8 @@ class Control:
         if len(self.values) < 2:
             raise ValueError(f"the slider {label!r} needs at least two values")
         words = [f"{value:z.5g}" if isinstance(value, float) else value for value in self.values]
-        self.texts = [minus_signs(f"{word} {unit}".strip()) for word in words]
+        gap = "" if unit in ("", "″", "°", "%") else " "
+        self.texts = [minus_signs(f"{word}{gap}{unit}") for word in words]
         if isinstance(start, int | float):
             start = min(self.values, key=lambda value: abs(value - start))
         self.start = 0 if start is None else self.values.index(start)
