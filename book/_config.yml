@@ -1,8 +1,7 @@
 title: Time delays and lensed sources
 author: The tdtutor authors
 copyright: "2027"
-only_build_toc_files: true
-exclude_patterns: [_build, _jupyter, "**.ipynb", "**.ipynb_checkpoints"]
+exclude_patterns: [_build]
 
 execute:
   execute_notebooks: cache

@@ -1,5 +1,7 @@
 """Sphinx extension: what the site adds to Jupyter Book's pages."""
 
+from book_contents import pages
+
 from book_site import docstrings, downloads, figures, search
 
 
@@ -11,7 +13,13 @@ def _drop_thebe(app):
                 app.disconnect(listener.id)
 
 
+def _read_only_our_pages(_app, config):
+    """Any other file may be a reader's own, even one that is named like a chapter."""
+    config.include_patterns = [f"{name}.md" for name in pages()]
+
+
 def setup(app):
+    app.connect("config-inited", _read_only_our_pages)
     _drop_thebe(app)
     for part in docstrings, downloads, figures, search:
         part.setup(app)
