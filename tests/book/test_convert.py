@@ -1,5 +1,6 @@
 """The notebooks that are made from the pages."""
 
+import ast
 import re
 
 import nbformat
@@ -25,6 +26,7 @@ def local_links(notebook):
 def test_a_notebook_holds_its_whole_page(page, edition):
     notebook = convert(page, edition(page))
     nbformat.validate(notebook)
+    ast.parse("\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code"))
     assert not re.search(r"\{(glue|cite|eval-rst|glossary|bibliography)", text(notebook))
 
     code = iter(cell for cell in notebook.cells if cell.cell_type == "code")

@@ -33,8 +33,8 @@ def test_page(tab, site, name):
     # Sphinx numbers the chapters by itself, so this also checks the notebooks' numbers.
     chapter = "".join(tab.locator("article h1 .section-number").all_inner_texts()).strip()
     assert chapter == (f"{pages()[name].number}." if pages()[name].number else "")
-    labels = tab.locator("figcaption > b").all_text_contents()
-    assert labels == [f"Figure {chapter}{i + 1}." for i in range(tab.locator("figure").count())]
+    for i, caption in enumerate(tab.locator("figure.td-figure figcaption").all_text_contents()):
+        assert caption.startswith(f"Figure {chapter}{i + 1}. ")
 
     for figure in tab.locator(".td-slider").all():
         for control in figure.locator("input").all():

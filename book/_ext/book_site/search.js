@@ -4,7 +4,8 @@ const IGNORED = new Set([
   ...stopwords,
   ..."how what why when where which who do does did can should i me my we you get use".split(" "),
 ]);
-const WEIGHTS = { label: 4, keywords: 4, heading: 3, pair: 0.5, section: 0.7, api: 0.7 };
+const WEIGHTS = { label: 4, keywords: 4, heading: 3, pair: 0.5, section: 0.7, lookup: 0.7 };
+const LOOKUP = ["reference/api", "reference/glossary"]; // they mention everything
 const SNIPPET_LENGTH = 260;
 const WORD = /([\p{L}\p{N}]+(?:_[\p{L}\p{N}]+)*)/gu;
 const MATHS = /(\\\(.*?\\\))/;
@@ -78,7 +79,7 @@ function rank(query) {
   const sectionScore = bm25(pages.flatMap((page) => page.sections), terms);
   const hits = pages.map((page) => {
     const section = best(page.sections, sectionScore);
-    const weight = page.name === "reference/api" ? WEIGHTS.api : 1; // it mentions everything
+    const weight = LOOKUP.includes(page.name) ? WEIGHTS.lookup : 1;
     const score = weight * (pageScore(page) + WEIGHTS.section * sectionScore(section));
     const relevance = (text) => sectionScore(tally([[text, 1]]));
     return { page, section, score, terms, text: snippet(section.passages, relevance) };

@@ -22,7 +22,7 @@ PASSAGES = ["p", "tr", "dt", "figcaption"]
 def sections(html):
     """A page's passages of prose, under the heading or API name that they follow."""
     article = BeautifulSoup(html, "html.parser").select_one("article.bd-article")
-    for lead_in in article.select("p:has(+ div.math)"):
+    for lead_in in article.select("p:has(+ div.math, + div[class^='highlight'])"):
         lead_in.append(" …")
     for element in article.select(NOT_PROSE):
         element.extract()

@@ -45,12 +45,13 @@ keywords:
   appendices/conditioning: numerical stability, precision, condition number
   appendices/paper-map: Kroupa and Handley, errata, differences from the paper, reproduce
   sources/lensing: ray tracing, lens equation, deflection, arcs
-  sources/generative: layers, inducing points, source prior
+  sources/generative: layers, inducing points, source prior, reconstruct a source
   sources/variational: variational inference, mean-field, guide, evidence lower bound
   sources/trust: fast method, conjugate gradients, source error bars, calibration
   sources/real-lens: SLACS, Hubble Space Telescope, HST, observed image
   sources/own-image: >-
-    reconstruct my own image, own data, input format, file format, FITS, mask, command line, output
+    reconstruct my own image, reconstruct a source, own data, input format, file format, FITS, mask,
+    command line, output
   sources/poster-map: Karchev, differences from the poster, reproduce
   reference/api: function, class, arguments, Python package
   reference/speed: benchmark, performance, timing, how long it takes, run time, slow, memory

@@ -13,7 +13,7 @@ _glued: dict[str, str] = {}
 
 
 def glue(**texts: object) -> None:
-    """Hand formatted numbers to the prose below, where ``{glue:text}`name``` quotes them."""
+    """Hand formatted numbers to the prose below, where the role ``glue:text`` quotes them."""
     prefix = "application/papermill.record/"  # MyST-NB's mark for output that is kept but hidden
     for name, text in texts.items():
         _glued[name] = minus_signs(str(text))
