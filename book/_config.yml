@@ -1,8 +1,7 @@
 title: Time delays and lensed sources
 author: The tdtutor authors
 copyright: "2027"
-only_build_toc_files: true
-exclude_patterns: [_build, _jupyter, "**.ipynb_checkpoints"]
+exclude_patterns: [_build]
 
 execute:
   execute_notebooks: cache
@@ -21,13 +20,14 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     book_cache: _ext
-    downloads: _ext
+    book_site: _ext
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     myst_heading_anchors: 3
+    napoleon_numpy_docstring: false
     napoleon_use_ivar: true
     nitpick_ignore_regex: [["py:.*", ".*"]]  # other libraries' types, in the API reference
     nb_code_prompt_show: Show the code
