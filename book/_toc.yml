@@ -45,6 +45,10 @@ parts:
       - file: sources/real-lens
       - file: sources/own-image
       - file: sources/poster-map
+  - caption: Going further
+    numbered: 1
+    chapters:
+      - file: extending/own-model
   - caption: Reference
     chapters:
       - file: reference/api

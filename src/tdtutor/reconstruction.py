@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from tdtutor.checks import count
-from tdtutor.display.images import DESCRIPTION, lens_table, summary_figure
 from tdtutor.display.notebook import Progress, reporting
 from tdtutor.display.page import encode, image_tag
+from tdtutor.display.pictures import DESCRIPTION, lens_table, summary_figure
 from tdtutor.files import provenance, saving
-from tdtutor.files.images import as_fits, read_image, split_extension
+from tdtutor.files.fits_images import as_fits, read_image, split_extension
 from tdtutor.lensing.powerlaw import Lens
 from tdtutor.measure.lens import ascent, criteria
 from tdtutor.measure.lens.arcs import find_arcs

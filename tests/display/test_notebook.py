@@ -11,7 +11,7 @@ REPORT = "with reporting({}, 'fit') as report:\n    report('searching')"
 def test_figures_and_progress_show_in_a_new_notebook_and_not_in_the_book(monkeypatch):
     monkeypatch.delenv("TDTUTOR_STATIC", raising=False)
     sources = [
-        "import os\nfrom tdtutor.display.images import panels\npanels(1)[0]",
+        "import os\nfrom tdtutor.display.pictures import panels\npanels(1)[0]",
         "from tdtutor.display.notebook import reporting\n" + REPORT.format(None),
         REPORT.format("print"),
         "os.environ['TDTUTOR_STATIC'] = '1'\n" + REPORT.format(None),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdtutor.files.datasets import Unavailable, fetch
-from tdtutor.files.images import read_image
+from tdtutor.files.fits_images import read_image
 from tdtutor.lensing.imaging import gaussian_psf, render
 from tdtutor.lensing.mocks import random_galaxy
 from tdtutor.lensing.powerlaw import Lens

@@ -4,7 +4,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 from tdtutor.files import slacs
-from tdtutor.files.images import as_fits, read_image
+from tdtutor.files.fits_images import as_fits, read_image
 
 IMAGE = np.arange(12.0).reshape(3, 4)
 
