@@ -184,7 +184,10 @@ def reconstruct(
     }
     observation = observe(pixel_scale=pixel_scale, **arrays)
     inputs = [_describe(role, value) for role, value in given.items() if value is not None]
-    settings = {"pixel_scale": observation.pixel_scale, "seed": count("the seed", seed, least=0)}
+    settings: dict[str, Any] = {
+        "pixel_scale": observation.pixel_scale,
+        "seed": count("the seed", seed, least=0),
+    }
     settings |= {"masses": masses and repr(masses), "lights": lights and repr(lights)}
     with reporting(progress, "reconstruct") as report:
         result = _fit(observation, masses, lights, seed, report)

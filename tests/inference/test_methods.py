@@ -35,7 +35,7 @@ def test_refinement_weighs_a_narrow_peak_beside_a_broad_one(centre, width, share
 
     grid = np.union1d(np.linspace(-100, 100, 201), centre)
     ends, log_areas = refine.quadrature(log_density, grid[:-1], grid[1:], 1e-2)
-    assert np.exp(log_areas[ends[:, 0] < 20]).sum() == pytest.approx(share, abs=0.005)
+    assert np.exp(log_areas[ends[:, 0] < 20]).sum() == pytest.approx(share, rel=1e-2)
     scan = refine.scan(log_density, grid, 12.0)
     assert logsumexp(scan.cells()) == pytest.approx(0, abs=0.05)
     peaks, bounds = scan.histogram().basins(2.0)

@@ -28,7 +28,8 @@ class Sphere(NamedTuple):
         return self.theta_E * jnp.abs(position - self.center_x - 1j * self.center_y)
 
     def deflection(self, position):
-        return self.theta_E * jnp.sign(position - self.center_x - 1j * self.center_y)
+        offset = position - self.center_x - 1j * self.center_y
+        return self.theta_E * offset / jnp.abs(offset)
 
 
 SATELLITE = Sphere(0.15, 1.9, -1.3)

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+from scipy.stats import chi2
 
 from tdtutor.lensing.imaging import render
 from tdtutor.lensing.mocks import random_galaxy, simulate
@@ -53,8 +54,9 @@ def test_error_bars_cover_the_truth_about_a_bright_cusp(mock, result):
     galaxy = random_galaxy(clumpy=False)._replace(sersic_index=4.0)
     cusp = simulate(48, galaxy=galaxy, peak=150.0, psf_fwhm=0.15)
     fit = ascent.fit(with_image(result.scene, cusp.image))
-    pulls = (fit.parameters[:8] - mock.lens) / np.sqrt(np.diag(fit.covariance))[:8]
-    assert fit.converged and np.sqrt(np.mean(pulls**2)) < 1.5
+    miss = fit.parameters[:8] - mock.lens
+    assert fit.converged
+    assert miss @ np.linalg.solve(fit.covariance[:8, :8], miss) < chi2.isf(0.001, 8)
 
 
 def test_error_bars_grow_with_noise_that_was_understated(mock, result):

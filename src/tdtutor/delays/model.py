@@ -92,13 +92,13 @@ class Likelihood:
         while size < max(len(image.t) for image in images):
             size *= 4
 
-        def table(column: str, fill: float) -> np.ndarray:
+        def table(column: str, fill: float) -> Any:
             rows = np.full((len(images), size), fill)
             for row, image in zip(rows, images, strict=True):
                 row[: len(image.t)] = getattr(image, column)
             return rows
 
-        curves = kalman.Curves(table("t", np.inf), table("y", 0.0), table("variance", 1.0))  # type: ignore[arg-type]
+        curves = kalman.Curves(table("t", np.inf), table("y", 0.0), table("variance", 1.0))
         self._typical = np.array([np.median(image.variance) for image in images])
         # Without names or priors, so that other images can use the same compiled code.
         bare = replace(self.space, mean=None, std=None, lower=None, upper=None, names=())
@@ -171,9 +171,9 @@ def _batch(rows: jax.Array, data: tuple) -> jax.Array:
 
 
 @jax.jit
-def _derivatives(x: jax.Array, space: Space, curves: Any, *rest: Any) -> tuple:
+def _derivatives(x: jax.Array, space: Space, curves: Any, typical: Any, regressor: Any) -> tuple:
     def value(y: jax.Array, variance: jax.Array) -> jax.Array:
         changed = curves._replace(y=y, variance=variance)
-        return _log_likelihood(x, space, changed, *rest, skip_padding=False)  # type: ignore[misc]
+        return _log_likelihood(x, space, changed, typical, regressor, skip_padding=False)
 
     return jax.grad(value, argnums=(0, 1))(curves.y, curves.variance)

@@ -100,7 +100,7 @@ def fit_single(image: Image, signals: Any, earlier: Single | None) -> Single:
 
 
 def _guess(model: Likelihood, image: Image) -> np.ndarray:
-    """The best of many points: wander can be the quasar or microlensing, and scatter or noise."""
+    """The best of many points: the quasar can be mistaken for microlensing, or for noise."""
     space = model.space.proper()
     draws = np.random.default_rng(0).normal(size=(256, len(space.names)))
     trials = space.mean + draws * space.width

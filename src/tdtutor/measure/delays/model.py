@@ -20,10 +20,10 @@ def likelihoods(
     Delays count from the first image. The last one's is uniform within ± ``reach`` days. Those
     between are known already, and have a prior density of one per day.
     """
-    coupling = [normal(0.0, 0.5)] * len(images)
+    coupling: list[Any] = [normal(0.0, 0.5)] * len(images)
     delay: list[Any] = [0.0]
     if len(images) > 1:
-        coupling[0] = 0.0  # type: ignore[call-overload]
+        coupling[0] = 0.0
         delay += [*[Prior()] * (len(images) - 2), uniform(-reach, reach)]
     noise = Noise(
         error_scale=PerImage(log_normal(1.0, 1.0)),

@@ -99,8 +99,7 @@ def check_fit(
     if not fit.reduced_chi2 < MAX_CHI2:
         raise FitError(
             f"the model does not describe the image: reduced χ² is {fit.reduced_chi2:.2f}, above "
-            f"{MAX_CHI2}{bounds}. Check the noise, the PSF, and that the lens galaxy's light is "
-            "gone"
+            f"{MAX_CHI2}{bounds}. Check the noise and the PSF, and subtract the lens galaxy's light"
         )
     share = predicted_share(scene, fit)
     if not share > MIN_PREDICTED:
