@@ -5,10 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 READY := .venv/.installed-$(EXTRAS)
 RENDER := "$(BIN)/jupyter-book" build book --all --warningiserror --nitpick --keep-going --quiet
-# Notebooks are the reader's own. tests/test_chapters.py lints the book's pages.
-OUR_CODE := --config 'include = ["*.py", "pyproject.toml"]'
 
-.PHONY: book test lab validate benchmark install clean
+.PHONY: book test lab validate stale benchmark install clean
 
 book: $(READY)
 	"$(BIN)/pytest" --nbmake book --only-stale -n $(JOBS) -v
@@ -17,8 +15,8 @@ book: $(READY)
 
 test: export TDTUTOR_OFFLINE = 1
 test: $(READY)
-	"$(BIN)/ruff" check $(OUR_CODE)
-	"$(BIN)/ruff" format --check $(OUR_CODE)
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
 	"$(BIN)/pytest" tests --ignore tests/browser -n $(JOBS)
 	"$(BIN)/pytest" --nbmake book -n $(JOBS) -v --durations 0
@@ -29,7 +27,6 @@ lab: $(READY)
 	"$(BIN)/python" book/_ext/lab.py $(LAB_OPTIONS)
 
 STUDIES ?= $(filter-out %/stale.py %/workers.py,$(wildcard validation/*.py))
-.PHONY: stale
 validate: stale
 	for study in $(STUDIES); do echo "== $$study"; "$(BIN)/python" $$study || exit; done
 	"$(BIN)/python" validation/stale.py

@@ -36,7 +36,8 @@ def inside_claims(tree):
 def test_ruff_accepts_every_chapter(tmp_path):
     for chapter in chapters():
         jupytext.write(chapter.read(), tmp_path / f"{chapter.name.replace('/', '-')}.ipynb")
-    options = ["--config", BOOK.parent / "pyproject.toml", "--line-length", "80", tmp_path]
+    options = ["--config", BOOK.parent / "pyproject.toml", "--line-length", "80"]
+    options += sorted(tmp_path.glob("*.ipynb"))
     for command in ["check", "--ignore", NOTEBOOK_HABITS], ["format", "--check"]:
         subprocess.run([sys.executable, "-m", "ruff", *command, *options], check=True)
 

@@ -3,7 +3,6 @@
 import jax
 import numpy as np
 import pytest
-from scipy.stats import chi2
 
 from tdtutor.lensing.imaging import render
 from tdtutor.lensing.mocks import random_galaxy, simulate
@@ -50,13 +49,18 @@ def test_pulls_are_near_one_over_fresh_noise(mock, result):
     assert 0.5 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 
 
-def test_error_bars_cover_the_truth_about_a_bright_cusp(mock, result):
+def test_a_bright_cusp_needs_its_widened_error_bars(mock, result, monkeypatch):
     galaxy = random_galaxy(clumpy=False)._replace(sersic_index=4.0)
-    cusp = simulate(48, galaxy=galaxy, peak=150.0, psf_fwhm=0.15)
-    fit = ascent.fit(with_image(result.scene, cusp.image))
-    miss = fit.parameters[:8] - mock.lens
-    assert fit.converged
-    assert miss @ np.linalg.solve(fit.covariance[:8, :8], miss) < chi2.isf(0.001, 8)
+    scene = with_image(result.scene, simulate(48, galaxy=galaxy, peak=150.0, psf_fwhm=0.15).image)
+
+    def worst_pull():
+        fit = ascent.fit(scene)
+        assert fit.converged
+        return np.max(abs(fit.parameters[:8] - mock.lens) / np.diag(fit.covariance)[:8] ** 0.5)
+
+    assert worst_pull() < 3.5
+    monkeypatch.setattr("tdtutor.measure.lens.criteria.MAX_WIDENING", 1.0)
+    assert worst_pull() > 5
 
 
 def test_error_bars_grow_with_noise_that_was_understated(mock, result):

@@ -58,3 +58,4 @@ keywords:
   reference/troubleshooting: install, error, problem, GPU, environment variables, offline, download
   reference/glossary: definition, symbols
   reference/bibliography: references, papers, citation, cite
+  extending/own-model: extend, custom model, add a term, new kernel, red noise, satellite, sky, priors, plugin

@@ -34,11 +34,17 @@ class Frame(NamedTuple):
 
 
 class Rays(NamedTuple):
-    """The pixels at which a component is asked for its brightness."""
+    """The pixels at which a component is asked for its brightness.
 
-    position: Array  # on the sky, as x + iy in arcseconds
+    Attributes:
+        position: On the sky, as x + iy in arcseconds.
+        frame: Their footprints in the source plane.
+        neighbours: The closest rays to each, there.
+    """
+
+    position: Array
     frame: Frame
-    neighbours: Any  # of each, in the source plane
+    neighbours: Any
 
     @classmethod
     def through(cls, masses: Any, position: Array) -> "Rays":
