@@ -37,6 +37,18 @@ def test_a_file_is_downloaded_once(served, monkeypatch):
     assert datasets.fetch("curve.txt").read_bytes() == b"1 2 3"
 
 
+@pytest.mark.parametrize("damaged", [False, True])
+def test_offline_nothing_is_downloaded_or_announced(served, monkeypatch, damaged):
+    if damaged:
+        datasets.fetch("curve.txt").write_bytes(b"1 2")
+    logged = []
+    monkeypatch.setattr(pooch.get_logger(), "handle", logged.append)
+    monkeypatch.setenv("TDTUTOR_OFFLINE", "1")
+    with pytest.raises(datasets.Unavailable, match="TDTUTOR_OFFLINE"):
+        datasets.fetch("curve.txt")
+    assert not logged
+
+
 def test_a_failed_or_altered_download_is_unavailable(served):
     (served / "curve.txt").write_bytes(b"<html>Please log in</html>")
     with pytest.raises(datasets.Unavailable, match="hash"):

@@ -46,9 +46,11 @@ def fetch(name: str) -> Path:
         if pooch.file_hash(path) != store.registry[name]:
             raise ValueError(f"{path} differs from the published file: its SHA-256 does not match")
         return path
-    offline = os.environ.get("TDTUTOR_OFFLINE") == "1"
+    offline, cached = os.environ.get("TDTUTOR_OFFLINE") == "1", store.abspath / name
     try:
-        return Path(store.fetch(name, downloader=_refuse if offline else _download))
+        if offline and not (cached.is_file() and pooch.file_hash(cached) == store.registry[name]):
+            raise OSError("TDTUTOR_OFFLINE is set")  # here, or pooch would announce a download
+        return Path(store.fetch(name, downloader=_download))
     except (OSError, ValueError) as error:  # the latter: a login page in place of the file
         required = os.environ.get("TDTUTOR_REQUIRE_DATA") == "1"
         failure = OSError if required else Unavailable
@@ -62,7 +64,3 @@ def _download(url: str, path: str, _store: object) -> None:
         response = session.get(url, timeout=(4, 20))
     response.raise_for_status()
     Path(path).write_bytes(response.content)
-
-
-def _refuse(*_request: object) -> None:
-    raise OSError("TDTUTOR_OFFLINE is set")
