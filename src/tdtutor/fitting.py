@@ -12,9 +12,9 @@ from tdtutor.display import delay_report
 from tdtutor.display.notebook import Progress, reporting
 from tdtutor.files import provenance, saving
 from tdtutor.files.delay_record import delay_record, marked_draws
-from tdtutor.files.groups import pick
 from tdtutor.files.light_curves import read
-from tdtutor.files.options import Options
+from tdtutor.files.reading.groups import pick
+from tdtutor.files.reading.options import Options
 from tdtutor.measure.delays.joint import Measurement, measure
 from tdtutor.measure.modes import Delay
 

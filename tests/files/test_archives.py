@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdtutor.files.light_curves import read, read_light_curves
-from tdtutor.files.options import Options
+from tdtutor.files.reading.options import Options
 from tdtutor.measure.simulate import simulate
 
 A, B = simulate(0, [-50.0], seasons=2, noise=0.01)

@@ -12,8 +12,8 @@ from astropy.time import Time
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdtutor.files import tables
 from tdtutor.files.light_curves import read_light_curves
+from tdtutor.files.reading import tables
 
 _rng = np.random.default_rng(0)
 DATA = np.c_[

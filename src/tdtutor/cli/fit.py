@@ -42,8 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit each system in turn. The status is 1 if any of them failed."""
-    from tdtutor.files.groups import SeveralLenses
     from tdtutor.files.provenance import stem_with
+    from tdtutor.files.reading.groups import SeveralLenses
 
     systems, status, number = _systems(args), 0, 0
     while number < len(systems):

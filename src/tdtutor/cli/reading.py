@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def options(args: argparse.Namespace) -> dict[str, Any]:
-    """The same, as the keywords of `tdtutor.files.options.Options`."""
+    """The same, as the keywords of `tdtutor.files.reading.options.Options`."""
     columns: dict[str, list[str]] = {}
     for role, names in args.column:
         columns.setdefault(role, []).extend(_items(names))

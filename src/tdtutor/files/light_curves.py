@@ -1,9 +1,4 @@
-"""Light curves from files, tables and arrays, with a record of how they were read.
-
-``tables`` opens the data, ``columns`` gives each column its role from ``names`` and the options,
-``layout`` pairs values with errors, ``times`` and ``brightness`` apply the units, ``groups`` sorts
-the rows, and ``mixtures`` checks that each curve is only one.
-"""
+"""Light curves from files, tables and arrays, with a record of how they were read."""
 
 import os
 from collections.abc import Mapping
@@ -15,14 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tdtutor.files import groups, provenance, tables
-from tdtutor.files.brightness import find_brightness
-from tdtutor.files.columns import Column, columns_of
-from tdtutor.files.layout import Pair, find_pairs
-from tdtutor.files.mixtures import refuse_mixture, refuse_scrambled
-from tdtutor.files.names import band_key
-from tdtutor.files.options import ROLES, Options, listed
-from tdtutor.files.times import find_times
+from tdtutor.files import provenance
+from tdtutor.files.reading import groups, mixtures, tables
+from tdtutor.files.reading.brightness import find_brightness
+from tdtutor.files.reading.columns import Column, columns_of
+from tdtutor.files.reading.layout import find_pairs
+from tdtutor.files.reading.options import ROLES, Options, listed
+from tdtutor.files.reading.times import find_times
 from tdtutor.measure.curves import MAX_IMAGES, LightCurve, light_curve
 
 
@@ -95,15 +89,17 @@ def _entries(data: Any) -> dict[str, Any]:
     return {}
 
 
-def _wanted(images: list[str], options: Options) -> list[str]:
+def _wanted(images: list[str], options: Options, column: Column | None = None) -> list[str]:
     if options.images is not None:
         chosen = [options.images] if isinstance(options.images, str) else options.images
         images = [groups.pick("image", images, name) for name in chosen]
     if not images:
         raise ValueError("no image is left to read")
     if len(images) > MAX_IMAGES:
+        cure = f", or give --column lens={column.name} or another role" if column else ""
         raise ValueError(
-            f"found {len(images)} images, and the limit is {MAX_IMAGES}; choose some with --images"
+            f"found {len(images)} images, and the limit is {MAX_IMAGES}; "
+            f"choose some with --images{cure}"
         )
     return images
 
@@ -126,12 +122,11 @@ def _one_curve(name: str, data: Any, options: Options) -> Reading:
     return reading._replace(curves=curves, columns={name: used})
 
 
-def _read_table(data: Any, options: Options, only: str = "A") -> Reading:
+def _read_table(data: Any, options: Options, only: str = "") -> Reading:
     if _is_path(data):
         content = tables.read_bytes(Path(data).expanduser())
         named = {name for role in ROLES for name in options.named(role) if not name.isdigit()}
-        frame = tables.read_table(content, Path(data).suffix, named)
-        curves, used = _curves(frame, options, only)
+        curves, used = _curves(tables.read_table(content, Path(data).suffix, named), options, only)
         return Reading(curves, provenance.stem(data), [provenance.of_file(data, content)], used)
     curves, used = _curves(tables.as_table(data), options, only)
     numbers = (column for curve in curves for column in curve[1:4])
@@ -141,42 +136,37 @@ def _read_table(data: Any, options: Options, only: str = "A") -> Reading:
 def _curves(
     frame: pd.DataFrame, options: Options, only: str
 ) -> tuple[list[LightCurve], dict[str, Any]]:
-    """One curve per pair of columns of a wide table, or per image of a long one."""
+    """One curve per pair of columns or per image's rows; or ``only`` the image of that name."""
     if frame.empty:
         raise ValueError("the table has no rows")
     columns = columns_of(frame, options)
-    pairs = find_pairs(columns, options)
+    pairs = find_pairs(columns, options, single=bool(only))
     keys = groups.find_keys(columns, wide=len({pair.image for pair in pairs}) > 1)
-    pairs, rows, chosen = _select(pairs, keys, options)
-    if keys.image is None:
-        images = {pair.image or only: (pair, rows) for pair in pairs}
-    else:
-        split = groups.split_images(keys.image, rows, limit=options.images is None)
-        images = {name: (pairs[0], own) for name, own in split.items()}
-    if len(images) < len(pairs) or (keys.image and len(pairs) > 1):
+    pairs, rows, chosen = groups.select(pairs, keys, options)
+    images = {pair.image or "A": pair for pair in pairs}
+    if len(images) < len(pairs):
         raise ValueError(
             f"the columns {listed([pair.value.name for pair in pairs])} do not each name another "
             "image; rename them, or choose with --column value=NAME"
         )
+    if keys.image:  # in order of name, so that the order of rows never matters
+        labels = groups.image_labels(keys.image)
+        images = dict.fromkeys(sorted(set(labels[rows]) - {""}), pairs[0])
+    elif only and len(pairs) == 1:
+        images = {only: pairs[0]}
 
-    read_from = [column for pair in pairs for column in pair[:2]]
-    others = [c for c in columns if c.role not in ("ignore", "telescope") and c not in read_from]
-    sites = _sites(columns, len(frame))
+    read_from = [keys.image, *(column for pair in pairs for column in pair[:2])]
     curves, used = [], {}
-    for name in _wanted(list(images), options):
-        pair, rows = images[name]
-        times = find_times(columns, pair.value, options)
+    for name in _wanted(list(images), options, keys.image):
+        pair = images[name]
+        own = rows & (labels == name) if keys.image else rows
+        times = find_times(columns, pair.value, options.unit("time"))
         light = find_brightness(pair, columns, options)
-        numbers = times.days, light.value, light.error
-        for site in np.unique(sites[rows]):
-            unknown = [c for c in others if c is not keys.image and c.name != times.column]
-            refuse_mixture(*numbers, rows & (sites == site), unknown)
-            if not (times.is_date or options.named("time")):
-                own = rows & (sites == site)
-                refuse_scrambled(times.days[own], light.value[own], times.column)
-        telescope = keys.telescope.labels[rows] if keys.telescope else None
-        kept = (x[rows] for x in numbers)
-        curves.append(light_curve(name, *kept, flux=light.flux, telescope=telescope))
+        others = [c for c in columns if c not in read_from and c.name != times.column]
+        mixtures.check(times, light, own, others, trust_times=bool(options.named("time")))
+        numbers = times.days[own], light.value[own], light.error[own]
+        telescope = keys.telescope.labels[own] if keys.telescope else None
+        curves.append(light_curve(name, *numbers, flux=light.flux, telescope=telescope))
         used[name] = {
             "time": {"column": times.column, "unit": times.unit},
             "value": {"column": pair.value.name, "unit": light.value_unit},
@@ -186,40 +176,6 @@ def _curves(
             **chosen,
         }
     return curves, used
-
-
-def _select(
-    pairs: list[Pair], keys: groups.Keys, options: Options
-) -> tuple[list[Pair], np.ndarray, dict[str, Any]]:
-    """The pairs and the rows of one lens in one band, and which those are."""
-    rows = np.ones(len(pairs[0].value.cells), dtype=bool)
-    chosen: dict[str, Any] = {}
-    if keys.lens:
-        lens = groups.choose_lens(keys.lens.distinct, options.lens)
-        rows &= (keys.lens.labels == lens) | (len(keys.lens.distinct) == 1)
-        chosen["lens"] = {"column": keys.lens.name, "label": lens}
-    in_names = sorted({pair.band or "unnamed" for pair in pairs})
-    in_rows = sorted(set(keys.band.labels[rows]) - {""}) if keys.band else []
-    if len(in_names) > 1 or (pairs[0].band and not in_rows):
-        band = groups.choose_band(in_names, options.band)
-        pairs = [pair for pair in pairs if (pair.band or "unnamed") == band]
-        chosen["band"] = {"column": None, "label": band}
-    elif keys.band and in_rows:
-        band = groups.choose_band(in_rows, options.band)
-        same = [label for label in in_rows if band_key(label) == band_key(band)]
-        rows &= np.isin(keys.band.labels, same) | (same == in_rows)
-        chosen["band"] = {"column": keys.band.name, "label": band}
-    # In a wide table of several lenses, the doubles leave the columns of C and D empty.
-    filled = [p for p in pairs if any(p.value.labels[rows]) or not p.value.distinct]
-    return filled or pairs, rows, chosen
-
-
-def _sites(columns: list[Column], length: int) -> np.ndarray:
-    """A number for each row's telescope. Levels may differ between telescopes."""
-    labels = [column.labels.astype(str) for column in columns if column.role == "telescope"]
-    if not labels:
-        return np.zeros(length)
-    return np.unique(np.transpose(labels), axis=0, return_inverse=True)[1].ravel()
 
 
 def _is_path(data: Any) -> bool:

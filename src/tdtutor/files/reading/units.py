@@ -26,16 +26,12 @@ def magnitudes(unit: str) -> float | None:
     return None if match is None else 1e-3 if match[1] else 1.0
 
 
-def is_flux(unit: str) -> bool:
-    """Whether a unit is proportional to the light."""
+def says_flux(unit: str) -> bool | None:
+    """``True`` for a unit of flux, ``False`` for one of magnitude, and ``None`` for any other."""
+    if magnitudes(unit):
+        return False
     words = r"jy\b|jansky|magg(y|ies)|mgy\b|\b(flux|counts?|ct|adu|dn|electrons?|e-|ergs?|ph|W\b)"
-    return bool(re.search(rf"(?i){words}", unit)) and not magnitudes(unit)
-
-
-def is_suffix(word: str) -> bool:
-    """Whether the last word of a name is its unit, as in ``err_mmag``, and not an image."""
-    known = r"(?i)mmag|[mnuµμ]?jy|adu|%|percent|pct|secs?|seconds|minutes|hrs?|hours|yrs|years"
-    return bool(re.fullmatch(known, word))
+    return True if re.search(words, unit, re.IGNORECASE) else None
 
 
 def is_percent(unit: str) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdtutor.files.text_tables import read_text
+from tdtutor.files.reading.text_tables import read_text
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 400_000

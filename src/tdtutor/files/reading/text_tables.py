@@ -6,7 +6,7 @@ import re
 
 import pandas as pd
 
-from tdtutor.files.names import BRACKETS, is_header
+from tdtutor.files.reading.names import BRACKETS, is_header
 
 WHITESPACE = r"\s+"
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
@@ -30,39 +30,20 @@ def read_text(lines: list[str], named: set[str]) -> pd.DataFrame:
         )
     first = next(n for n, line in content.items() if _count_numbers(line, separator) >= least)
     above, names = _header(lines[: first - 1], lines[first - 1], separator, named)
+    rows = {n: _split(line, separator) for n, line in content.items() if n > (above or first - 1)}
+    width = len(names or rows[first])
     # Rules, rows of units and footers hold no number.
-    rows = {
-        n: line
-        for n, line in content.items()
-        if n > (above or first - 1) and any(map(NUMBER.fullmatch, _split(line, separator)))
-    }
-    width = len(names or _split(rows[first], separator))
-    for n, line in rows.items():
-        cells = _split(line, separator)
+    rows = {n: cells for n, cells in rows.items() if any(map(NUMBER.fullmatch, cells))}
+    for n, cells in rows.items():
         if any(cells[width:]) or (separator == WHITESPACE and len(cells) < width):
             raise ValueError(
                 f"line {n} has {len(cells)} fields where the table has {width} columns; write nan "
                 "for a missing value, and do not use the separator inside a number"
             )
-    widest = max(len(_split(line, separator)) for line in rows.values())
-    try:
-        frame = pd.read_csv(
-            io.StringIO("\n".join(rows.values())),
-            sep=separator,
-            names=range(max(width, widest)),
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-        ).iloc[:, :width]
-        frame.index = pd.Index(list(rows), name="line")
-    except ValueError as error:
-        raise ValueError("a quotation mark in the table is out of place") from error
+    frame = _cells({n: content[n] for n in rows}, separator, max(width, *map(len, rows.values())))
+    frame = frame.iloc[:, :width].set_axis(names or range(width), axis=1)
     if names:
-        frame.columns = names
-        below = (_split(line.lstrip("#"), separator) for line in lines[above : first - 1])
-        rules = (row for row in below if len(row) >= width and not any(map(NUMBER.fullmatch, row)))
-        written = (row for row in rules if re.search(r"[^\W_]", "".join(row)))
-        frame.attrs["units"] = [unit.strip("[]") for unit in next(written, [""] * width)[:width]]
+        frame.attrs["units"] = _units(lines[above : first - 1], separator, width)
     # 1,234 is a decimal only in a table where no number has a point.
     cells = [cell for line in sample for cell in _split(line, separator) if NUMBER.fullmatch(cell)]
     frame.attrs["decimal_comma"] = not any("." in cell for cell in cells)
@@ -70,29 +51,48 @@ def read_text(lines: list[str], named: set[str]) -> pd.DataFrame:
     return frame
 
 
+def _cells(lines: dict[int, str], separator: str, width: int) -> pd.DataFrame:
+    text = io.StringIO("\n".join(lines.values()))
+    as_text = {"dtype": str, "na_filter": False, "skipinitialspace": True}
+    try:
+        frame = pd.read_csv(text, sep=separator, names=range(width), **as_text)
+        return frame.set_axis(pd.Index(list(lines), name="line"))
+    except ValueError as error:
+        raise ValueError("a quotation mark in the table is out of place") from error
+
+
 def _header(lines: list[str], row: str, separator: str, named: set[str]) -> tuple[int, list[str]]:
-    """The number of the line that names the columns of ``row``, and the names; or 0 and none."""
+    """The number of the last line that names the columns of ``row``, and the names; or 0 and none.
+
+    Known names count even in a comment, if there are as many as columns. Unknown ones never do.
+    """
     cells = _split(row, separator)
-    least = max(i for i, cell in enumerate(cells) if cell) + 1
-    unknown: tuple[int, list[str]] = 0, []
+    filled = max(i for i, cell in enumerate(cells) if cell) + 1
+    unknown = []
     for n, line in reversed(list(enumerate(lines, 1))):
-        text = line.lstrip("#%! ")[:2000]
-        # A unit in brackets belongs to the name before it, whatever spaces it holds.
-        spaced = [name[0].strip(",") for name in re.finditer(rf"[^\s\[(]+({BRACKETS})?", text)]
-        for names in sorted((_split(text, separator), spaced), key=lambda n: len(n) > len(cells)):
-            fits = least <= len(names) <= len(cells)
-            known = is_header(names) or (fits and not named.isdisjoint(names))
-            if known and (fits or not _is_comment(line)):
+        for names in sorted(_ways_to_split(line, separator), key=lambda way: len(way) > len(cells)):
+            fits, comment = filled <= len(names) <= len(cells), _is_comment(line)
+            if (is_header(names) and (fits or not comment)) or (fits and named & set(names)):
                 return n, names
-            words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
-            if (
-                fits
-                and words >= least - (not names[0])
-                and not _is_comment(line)
-                and not unknown[0]
-            ):
-                unknown = n, names
-    return unknown
+            if fits and not comment and not any(map(NUMBER.fullmatch, names)):
+                unknown.append((n, names))
+    return unknown[0] if unknown else (0, [])
+
+
+def _ways_to_split(header: str, separator: str) -> list[list[str]]:
+    """As the rows are; or at spaces, where a unit in brackets stays with the name before it."""
+    text = header.lstrip("#%! ")[:2000]
+    spaced = [name[0] for name in re.finditer(rf"[^\s\[(]+({BRACKETS})?", text)]
+    return [[name.strip(",") for name in way] for way in (_split(text, separator), spaced)]
+
+
+def _units(lines: list[str], separator: str, width: int) -> list[str]:
+    """The first row of words between the header and the numbers."""
+    for line in lines:
+        row = _split(line.lstrip("#"), separator)
+        if len(row) >= width and re.search(r"[^\W_]", line) and not any(map(NUMBER.fullmatch, row)):
+            return [unit.strip("[]") for unit in row[:width]]
+    return [""] * width
 
 
 def _is_comment(line: str) -> bool:

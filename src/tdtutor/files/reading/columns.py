@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tdtutor.files import names, units
-from tdtutor.files.options import Options, listed
+from tdtutor.files.reading import names, units
+from tdtutor.files.reading.options import Options, listed
 
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "--", "---", "...", "…", "indef")
 
@@ -22,6 +22,7 @@ class Column:
     owner: tuple[str, ...]
     unit: str
     name: str
+    title: str  # in lower case, without the ".1" that pandas adds to a repeated name
     number: int
     cells: pd.Series
     given: bool = False
@@ -30,6 +31,13 @@ class Column:
     def key(self) -> str:
         """The ``owner`` as one word, by which a value finds its error and its time."""
         return "".join(self.owner).lower()
+
+    @property
+    def flux(self) -> bool | None:
+        """Whether the name, or else the unit, says flux or magnitude."""
+        if self.kind in ("flux", "magnitude"):
+            return self.kind == "flux"
+        return units.says_flux(self.unit)
 
     @cached_property
     def text(self) -> pd.Series:
@@ -85,18 +93,15 @@ def columns_of(frame: pd.DataFrame, options: Options) -> list[Column]:
     if not (isinstance(stated, list) and len(stated) == frame.shape[1]):
         stated = [""] * frame.shape[1]
     columns = []
-    for number, ((title, cells), unit) in enumerate(zip(frame.items(), stated, strict=True), 1):
-        name = str(title).strip() if headed else str(number)
-        said = _meaning(name[:200], frame.columns) if headed else names.Meaning("")
-        columns.append(Column(*said._replace(unit=unit or said.unit), name, number, cells))
+    for number, ((label, cells), unit) in enumerate(zip(frame.items(), stated, strict=True), 1):
+        name = str(label).strip() if headed else str(number)
+        title = first if (first := re.sub(r"\.\d+$", "", name)) in frame.columns else name
+        said = _meaning(title[:200], frame.columns) if headed else names.Meaning("")
+        columns.append(Column(*said[:3], unit or said.unit, name, title.lower(), number, cells))
     _obey(columns, options)
     for column in columns:
-        # Whatever it is called: ATLAS has F.
-        could_be = not column.given and column.role in ("", "value", "extra", "tag", "object")
-        if could_be and not options.named("band") and _holds_bands(column):
-            column.role = "band"
-        if column.role == "telescope" and not column.given and not column.is_text:
-            column.role = column.role * (len(column.distinct) <= len(frame) / 5)  # site_humidity
+        if not column.given:
+            column.role = _role_by_content(column, options)
     if not headed:
         _by_place(columns)
     for column in columns:
@@ -104,44 +109,59 @@ def columns_of(frame: pd.DataFrame, options: Options) -> list[Column]:
     return columns
 
 
+def given(columns: list[Column], options: Options, role: str) -> list[Column]:
+    """The columns that the user names for a role, in the user's order."""
+    known = {str(column.number): column for column in columns}
+    known |= {column.name.lower(): column for column in reversed(columns)}
+    known |= {column.name: column for column in reversed(columns)}
+    for name in options.named(role):
+        if name not in known and name.lower() not in known:
+            there = listed([column.name for column in columns])
+            raise ValueError(f"there is no column {name}; there are {there}")
+    return [known.get(name) or known[name.lower()] for name in options.named(role)]
+
+
+def unknown_columns(columns: list[Column]) -> ValueError:
+    """The error for a table that lacks a time or a value."""
+    return ValueError(
+        f"unknown columns ({listed([column.name for column in columns])}); expected a time (mjd, "
+        "jd or time) and, for each image, a value and an error, such as mag_A and magerr_A or "
+        "flux_A and err_A; or the columns time, image, mag (or flux) and err. Name other columns "
+        "with --column time=NAME --column value=NAME,NAME --column error=NAME,NAME "
+        "(in Python, columns={'time': …})"
+    )
+
+
 def _meaning(name: str, titles: pd.Index) -> names.Meaning:
-    """What a name means among the others."""
-    if (first := re.sub(r"\.\d+$", "", name)) in titles:  # pandas calls a second "err" "err.1"
-        name = first
+    """What a name means. After ``a_mag``, ``b_mag`` and ``c_mag``, ``d_mag`` is no error."""
     if name.startswith(("d", "e")) and all(letter + name[1:] in titles for letter in "abc"):
-        return names.meaning("a" + name[1:])._replace(owner=(name[0],))  # c_mag, and so d_mag
+        return names.meaning("a" + name[1:])._replace(owner=(name[0],))
     return names.meaning(name)
 
 
 def _obey(columns: list[Column], options: Options) -> None:
     """Give out the roles that the user names, and take them from any other column."""
+    for column in columns:
+        if options.named(column.role):
+            column.role = "extra"
     for role in options.columns or {}:
-        for column in columns:
-            if column.role == role and not column.given:
-                column.role = "extra"
-        for name in options.named(role):
-            column = _find(columns, name)
+        for column in given(columns, options, role):
             if column.given:
                 raise ValueError(f"column {column.name} is named twice in the options")
             column.role, column.given = role, True
-    # Errors are paired with values in the order that the user gave.
-    values, errors = ([_find(columns, n) for n in options.named(r)] for r in ("value", "error"))
-    if len(values) == len(errors) > 1:
-        for value, error in zip(values, errors, strict=True):
-            error.owner = value.owner = value.owner or (value.name,) * (not value.name.isdigit())
 
 
-def _find(columns: list[Column], name: str) -> Column:
-    for spelt in (lambda c: c.name, lambda c: c.name.lower(), lambda c: str(c.number)):
-        if found := [column for column in columns if spelt(column) in (name, name.lower())]:
-            return max(found, key=lambda column: column.name == name)
-    raise ValueError(f"there is no column {name}; there are {listed([c.name for c in columns])}")
-
-
-def _holds_bands(column: Column) -> bool:
-    if pd.api.types.is_numeric_dtype(column.cells):
-        return False
-    return bool(column.distinct) and names.are_bands(set(column.distinct))
+def _role_by_content(column: Column, options: Options) -> str:
+    """Bands are known under any name, such as ATLAS's F. And not every site is a telescope."""
+    vague = column.role in ("", "value", "extra", "tag", "object") and not options.named("band")
+    if vague and column.is_text and names.are_bands(set(column.distinct)):
+        return "band"
+    if column.role == "telescope":
+        endings = {re.split(r"[\W_]", label)[-1] for label in column.distinct}
+        hides_bands = len(endings) > 1 and names.are_bands(endings)  # ECAM_R, ECAM_V
+        measured = not column.is_text and len(column.distinct) > len(column.cells) / 5
+        return "" if hides_bands or measured else "telescope"
+    return column.role
 
 
 def _by_place(columns: list[Column]) -> None:
@@ -166,17 +186,16 @@ def _by_place(columns: list[Column]) -> None:
 
 
 def _remarked_unit(column: Column, remarks: str) -> str:
-    """The unit in a remark such as "errors in mmag", unless the column's name contradicts it."""
-    pairs = re.findall(r"(?i)(\w+)\]?(?: are| is)?(?: in |\s*=\s*)(?=(\w\w+))", remarks[-10_000:])
-    role = column.role or "value"
-    said = [unit for subject, unit in pairs if names.meaning(subject).role == role]
+    """The one unit that remarks such as "errors in mmag" give, and that suits the column's name."""
+    role, remarks = column.role or "value", remarks[-10_000:]
+    statements = re.findall(r"(?i)(\w+)\]?(?: are| is)?(?: in |\s*=\s*)(?=(\w\w+|%))", remarks)
+    said = [unit for subject, unit in statements if names.meaning(subject).role == role]
     if role == "time":
         found = [unit for unit in said if units.days(unit) and column.kind != "julian"]
     else:
-        loose = r"(?i)\bflux(?=(?:es)? in\b)|(?<=\bin )mag(?=(?:nitude)?s?\b)"
-        found = [unit for unit in said if units.magnitudes(unit) or units.is_flux(unit)]
-        found = found or re.findall(loose, remarks) * (role == "value")
-        found = [unit for unit in found if unit != "flux"] or found
-        contradicted = {"flux": units.magnitudes, "magnitude": units.is_flux}.get(column.kind)
-        found = [unit for unit in found if not (contradicted and contradicted(unit))]
+        found = [u for u in said if u != "flux" and units.says_flux(u) is not None]
+        if role == "value" and not found:  # "flux in arbitrary units", "photometry in magnitudes"
+            found = re.findall(r"(?i)\bflux(?=(?:es)? in\b)|(?<=\bin )mag(?=s?\b|nitude)", remarks)
+        found = [unit for unit in found if column.flux in (None, units.says_flux(unit))]
+        found += [unit for unit in said if role == "error" and units.is_percent(unit)]
     return found[0] if len({unit.lower() for unit in found}) == 1 else ""

@@ -48,4 +48,5 @@ def hint(option: str, role: str, value: str) -> str:
 
 def listed(names: Sequence[object], most: int = 30) -> str:
     """Names in a message, cut short if they are many or long."""
-    return ", ".join(str(name)[:40] for name in names[:most]) + ", …" * (len(names) > most)
+    text = ", ".join(str(name)[:40] for name in names[:most])
+    return f"{text}, …" if len(names) > most else text
