@@ -60,7 +60,7 @@ def jacobian(lens: Any, position: ArrayLike) -> Jacobian:
 
 
 def fermat(lens: Any, position: ArrayLike, source: ArrayLike) -> Array:
-    """The arrival time in square arcseconds: ½ |x − β|² − Σ ψ(x)."""
+    """The arrival time in square arcseconds: ½ (x − β)² − Σ ψ(x)."""
     position = jnp.asarray(position)
     path = position - source
     potential = sum(mass.potential(position) for mass in parts(lens, "potential"))
