@@ -23,7 +23,9 @@ sphinx:
     book_site: _ext
   config:
     autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
     autodoc_typehints: none
+    python_use_unqualified_type_names: true
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     myst_heading_anchors: 3

@@ -143,10 +143,12 @@ class DelayFit:
 
     def _repr_html_(self) -> str:
         from tdtutor.display.delay_figure import DESCRIPTION
-        from tdtutor.display.page import encode, image_tag
+        from tdtutor.display.page import captioned, encode, image_tag
 
         table = delay_report.as_html(self.measurement, self.provenance.get("columns", {}))
-        return table + image_tag(encode(self.plot()), DESCRIPTION)
+        return table + captioned(
+            image_tag(encode(self.plot()), "A fit of light curves"), DESCRIPTION
+        )
 
 
 def file_names(name: str) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tdtutor.checks import count
 from tdtutor.display.notebook import Progress, reporting
-from tdtutor.display.page import encode, image_tag
+from tdtutor.display.page import captioned, encode, image_tag
 from tdtutor.display.pictures import DESCRIPTION, lens_table, summary_figure
 from tdtutor.files import provenance, saving
 from tdtutor.files.fits_images import as_fits, read_image, split_extension
@@ -140,7 +140,8 @@ class Reconstruction:
         return lens_table(self)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>" + image_tag(encode(self.plot()), DESCRIPTION)
+        figure = captioned(image_tag(encode(self.plot()), "A fit of a lens"), DESCRIPTION)
+        return f"<pre>{escape(repr(self))}</pre>{figure}"
 
 
 def reconstruct(

@@ -11,7 +11,14 @@ from tdtutor.inference.density import Density
 
 
 class Mode(NamedTuple):
-    """One peak: its highest point, its share of the posterior, and the valleys on either side."""
+    """One peak of the posterior.
+
+    Attributes:
+        delay: Its highest point, in days.
+        mass: Its share of the posterior.
+        lower: The valley before it.
+        upper: The valley after it.
+    """
 
     delay: float
     mass: float

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from tdtutor.display import style
 from tdtutor.display.delay_report import plain, with_error
 from tdtutor.display.notebook import NotebookFigure
+from tdtutor.display.page import minus_signs
 from tdtutor.measure.delays.components import components
 from tdtutor.measure.delays.joint import Measurement
 from tdtutor.measure.modes import Delay
@@ -53,7 +54,7 @@ def _draw_zoom(ax: Axes, name: str, delay: Delay, draws: np.ndarray, colour: str
     reach = 4 * max(mode.std, 1e-6)
     ax.hist(draws, 24, range=(mode.median - reach, mode.median + reach), color=colour)
     verdict = with_error(delay.median, delay.std) if delay.detected else "not detected"
-    ax.set_title(f"{plain(name[:12])}: {verdict}", fontsize="small")
+    ax.set_title(f"{plain(name[:12])}: {minus_signs(verdict)}", fontsize="small")
     ax.set(xlabel=style.DELAY, yticks=[])
     ax.locator_params(axis="x", nbins=4)
     ax.spines["left"].set_visible(False)
