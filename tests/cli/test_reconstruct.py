@@ -54,7 +54,7 @@ def test_it_recovers_the_lens_and_keeps_earlier_results(arguments, tmp_path, cap
     assert "Newton step 1" in printed.err
 
     assert summary["version"] == tdtutor.__version__
-    assert summary["settings"] == {"pixel_scale": 0.08, "seed": 1}
+    assert summary["settings"] == {"pixel_scale": 0.08, "seed": 1, "masses": None, "lights": None}
     image, noise, psf = summary["inputs"]
     assert image["sha256"] == hashlib.sha256((tmp_path / "lens.fits").read_bytes()).hexdigest()
     assert (noise["value"], psf["file"]) == (UNIT, "psf.fits")
@@ -72,7 +72,7 @@ def test_it_recovers_the_lens_and_keeps_earlier_results(arguments, tmp_path, cap
 
 
 def test_a_refused_fit_leaves_its_model_clearly_marked(arguments, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("tdtutor.sources.checks.MAX_CHI2", 0.1)
+    monkeypatch.setattr("tdtutor.measure.lens.criteria.MAX_CHI2", 0.1)
     assert main([*arguments, "--json", "--out", "out"]) == 1
     printed = capsys.readouterr()
     assert "does not describe the image" in printed.err and not printed.out

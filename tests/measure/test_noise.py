@@ -83,8 +83,7 @@ def test_outliers_give_nearly_the_exact_posterior_without_them():
     jumps[bad] = [0.5, -0.3, 0.4, 81.0, -2.0]
     result = measure([curves[0], curves[1]._replace(magnitude=curves[1].magnitude + jumps)])
     assert np.array_equal(result.outliers["B"], curves[1].t[bad])
-    name, *columns, _ = curves[1]
-    mean, std = exact([curves[0], type(curves[1])(name, *(c[~bad] for c in columns))], 30.0)
+    mean, std = exact([curves[0], curves[1].select(~bad)], 30.0)
     assert result.delays["B"].median == pytest.approx(mean, abs=0.5 * std)
     assert result.delays["B"].std == pytest.approx(std, rel=0.3)
 
