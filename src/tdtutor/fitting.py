@@ -143,12 +143,10 @@ class DelayFit:
 
     def _repr_html_(self) -> str:
         from tdtutor.display.delay_figure import DESCRIPTION
-        from tdtutor.display.page import captioned, encode, image_tag
+        from tdtutor.display.page import figure_html
 
         table = delay_report.as_html(self.measurement, self.provenance.get("columns", {}))
-        return table + captioned(
-            image_tag(encode(self.plot()), "A fit of light curves"), DESCRIPTION
-        )
+        return table + figure_html(self.plot(), "A fit of light curves", DESCRIPTION)
 
 
 def file_names(name: str) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tdtutor.checks import count
 from tdtutor.display.notebook import Progress, reporting
-from tdtutor.display.page import captioned, encode, image_tag
+from tdtutor.display.page import figure_html
 from tdtutor.display.pictures import DESCRIPTION, lens_table, summary_figure
 from tdtutor.files import provenance, saving
 from tdtutor.files.fits_images import as_fits, read_image, split_extension
@@ -83,10 +83,17 @@ class Reconstruction:
     @property
     def parameters(self) -> pd.DataFrame:
         """The ``mean`` and ``std`` of the lens, and of any further masses and lights, by name."""
-        space, x = self.scene.space, self.fit.parameters
-        std = np.sqrt(np.diag(self.fit.covariance)) * space.slopes(x)
-        table = pd.DataFrame({"mean": pd.Series(space.values(x)), "std": std})
-        return table.iloc[np.sort(self.scene.geometry)]
+        covariance = self._covariance
+        mean = pd.Series(self.scene.space.values(self.fit.parameters))[covariance.index]
+        return pd.DataFrame({"mean": mean, "std": np.sqrt(np.diag(covariance))})
+
+    @property
+    def _covariance(self) -> pd.DataFrame:
+        """Of those parameters' values, and not of the coordinates in which they are fitted."""
+        space, columns = self.scene.space, np.sort(self.scene.geometry)
+        slopes, names = space.slopes(self.fit.parameters), list(space.names)
+        matrix = pd.DataFrame(self.fit.covariance * np.outer(slopes, slopes), names, names)
+        return matrix.iloc[columns, columns]
 
     def draw(self, number: int, *, seed: int = 0) -> list[tuple[Any, SourceMap]]:
         """Pairs of a lens and a source from the joint posterior.
@@ -95,19 +102,15 @@ class Reconstruction:
         """
         rng, space = np.random.default_rng([seed, 2]), self.scene.space
         pairs = posterior.draw(self.scene, self.fit, count("number", number), rng)
-        if self.provenance["settings"]["masses"]:
+        *_, further = space.unpack(self.fit.parameters).masses
+        if further:
             return [(space.unpack(x).masses, source) for x, source in pairs]
         return [(main_lens(space.values(x)), source) for x, source in pairs]
 
     def summary(self) -> dict[str, Any]:
         """The lens, its covariance, the goodness of fit and the provenance, as plain data."""
-        lens, slopes = (
-            self.parameters.to_dict("index"),
-            self.scene.space.slopes(self.fit.parameters),
-        )
-        columns = [self.scene.space.index(name) for name in lens]
-        matrix = (self.fit.covariance * np.outer(slopes, slopes))[np.ix_(columns, columns)]
-        covariance = {"parameters": list(lens), "matrix": matrix}
+        lens = self.parameters.to_dict("index")
+        covariance = {"parameters": list(lens), "matrix": self._covariance.to_numpy()}
         record = {"lens": lens, "reduced_chi2": self.reduced_chi2, "covariance": covariance}
         if self.refusal:  # so that no reader of "lens" can take it for a result
             record = {"refused": self.refusal, "last_attempt": record}
@@ -140,7 +143,7 @@ class Reconstruction:
         return lens_table(self)
 
     def _repr_html_(self) -> str:
-        figure = captioned(image_tag(encode(self.plot()), "A fit of a lens"), DESCRIPTION)
+        figure = figure_html(self.plot(), "A fit of a lens", DESCRIPTION)
         return f"<pre>{escape(repr(self))}</pre>{figure}"
 
 

@@ -57,11 +57,16 @@ def settle(figure: Figure) -> None:
         figure.draw_without_rendering()
 
 
+def figure_html(figure: Figure, alt: str, caption: str = "") -> str:
+    """A figure as a picture, over its caption if it has one."""
+    html = image_tag(encode(figure), alt)
+    return captioned(html, caption) if caption else html
+
+
 def show(figure: Figure, alt: str, *, caption: str = "") -> None:
     """Display a figure, with a description for readers who cannot see it, and a caption for all."""
     settle(figure)
-    html = image_tag(encode(figure), alt)
-    publish({"text/html": captioned(html, caption) if caption else html, "text/plain": alt})
+    publish({"text/html": figure_html(figure, alt, caption), "text/plain": alt})
 
 
 def table(rows: Any) -> None:
